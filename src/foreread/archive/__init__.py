@@ -1,0 +1,1 @@
+"""Tables, pixels, DICOM, splits and the phantom generator."""

@@ -1,0 +1,102 @@
+"""Give each report its images."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePosixPath
+
+from foreread.archive.inventory import Inventory
+from foreread.archive.problems import Problem
+from foreread.archive.records import Record
+from foreread.study import File, Image
+
+# Images by the id that they go by, and for each id the place that it was read from.
+Claims = dict[str, list[tuple[Image, str]]]
+
+
+def listed_images(
+    records: Iterable[Record], root: Path, files: Sequence[File], problems: list[Problem]
+) -> Claims:
+    """Images that a table names, relative to the archive or to its images folder."""
+    by_name = {file.name.casefold(): file for file in files} | {file.name: file for file in files}
+    claims: Claims = defaultdict(list)
+    for record in records:
+        for path in record.paths:
+            names = (path.removeprefix("./"), f"images/{path}", path.casefold())
+            file = next((by_name[name] for name in names if name in by_name), None)
+            if file is None and _is_file(root, path):
+                file = File(root / path, path)
+            if file is None:
+                problems.append(Problem(record.where, f"the image {path[:300]} does not exist"))
+            elif any(image.file == file for image, _ in claims[record.study_id]):
+                problems.append(
+                    Problem(record.where, f"{path} is a duplicate in its study, and is used once")
+                )
+            else:
+                claims[record.study_id].append(
+                    (Image(file, record.organ, record.modality), record.where)
+                )
+    return claims
+
+
+def _is_file(root: Path, path: str) -> bool:
+    try:
+        return (root / path).is_file()
+    except OSError:
+        return False
+
+
+def found_images(found: Inventory, records: Sequence[Record]) -> Claims:
+    """DICOM by its accession number or study UID; anything else by a folder's or its own name."""
+    ids = {_number(record.study_id) for record in records}
+    accessions = {r.accession: r.study_id for r in records if r.accession}
+    uids = {r.study_uid: r.study_id for r in records if r.study_uid}
+    level = _naming_level([*found.pictures, *(file for file, _ in found.dicom)], ids)
+    claims: Claims = defaultdict(list)
+    for file in found.pictures:
+        claims[_name_at(file, level)].append((Image(file), file.name))
+    for file, header in found.dicom:
+        own = [key for key in (header.accession, header.study_uid) if key and _number(key) in ids]
+        # An export's folders have counters for names, which could pass for study ids.
+        filed = (
+            [_name_at(file, 1)]
+            if file.name.startswith("images/") and _number(_name_at(file, 1)) in ids
+            else []
+        )
+        keys = [
+            uids.get(header.study_uid),
+            accessions.get(header.accession),
+            *own,
+            *filed,
+            header.study,
+        ]
+        claims[next(filter(None, keys), _name_at(file, level))].append((Image(file), file.name))
+    return claims
+
+
+def restore_zeros(ids: Iterable[str], claimed: Iterable[str]) -> dict[str, str]:
+    """A spreadsheet saves 00123 as 123. Pair such ids where only one pairing is possible."""
+    ids, claimed = set(ids), set(claimed)
+    sides = [Counter(map(_number, side)) for side in (ids, claimed)]
+    partner = {_number(key): key for key in claimed - ids}
+    return {
+        key: partner[_number(key)]
+        for key in ids - claimed
+        if _number(key) in partner and all(side[_number(key)] == 1 for side in sides)
+    }
+
+
+def _number(key: str) -> str:
+    return key.lstrip("0") if key.isdecimal() else key
+
+
+def _naming_level(files: Sequence[File], ids: set[str]) -> int:
+    """The one level of the tree that is named by study, so that `2.png` is never study 2 by chance."""
+    levels = range(max((file.name.count("/") + 1 for file in files), default=1))
+    matches = [len({_number(_name_at(file, level)) for file in files} & ids) for level in levels]
+    return matches.index(max(matches)) if max(matches) else min(1, levels[-1])
+
+
+def _name_at(file: File, level: int) -> str:
+    path = PurePosixPath(file.name)
+    names = [*path.parts[:-1], path.stem]
+    return names[min(level, len(names) - 1)]

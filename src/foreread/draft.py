@@ -1,0 +1,82 @@
+"""A draft report with its evidence. `Draft.to_json` is one line of `--format jsonl`."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+NOTICE = "Unsigned draft"
+CHECK = "[check]"
+NOT_ASSESSED = "[not assessed]"
+
+Status = Literal["drafted", "refused", "unreadable"]
+State = Literal["normal", "abnormal", "uncertain", "not_assessed"]
+
+
+@dataclass(frozen=True, slots=True)
+class StatedFinding:
+    name: str
+    probability: float
+
+
+@dataclass(frozen=True, slots=True)
+class SimilarCase:
+    case: str
+    similarity: float
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """`findings` are what the sentence asserts; `sources` are the cases that it is worded after."""
+
+    text: str
+    findings: tuple[str, ...] = ()
+    sources: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class DraftSection:
+    """`doubts` say why a section is uncertain. `text` is what follows its heading."""
+
+    heading: str
+    state: State
+    confidence: float | None = None
+    images: tuple[str, ...] = ()
+    findings: tuple[StatedFinding, ...] = ()
+    neighbours: tuple[SimilarCase, ...] = ()
+    sentences: tuple[Sentence, ...] = ()
+    name: str = ""
+    text: str = ""
+    doubts: tuple[str, ...] = ()
+    retrieval_confidence: float | None = None
+    routed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    study_id: str
+    status: Status
+    warnings: tuple[str, ...] = ()
+    sections: tuple[DraftSection, ...] = ()
+
+    @property
+    def notice(self) -> str:
+        return NOTICE
+
+    @property
+    def text(self) -> str:
+        lines = (f"{s.heading}: {s.text}" if s.heading else s.text for s in self.sections)
+        return "\n".join(lines)
+
+    def to_json(self) -> str:
+        values = asdict(self)
+        head = {"study_id": self.study_id, "status": self.status, "notice": NOTICE}
+        return json.dumps(
+            head | {"warnings": self.warnings, "text": self.text} | values, ensure_ascii=False
+        )
+
+    def __str__(self) -> str:
+        title = f"{NOTICE}: {self.study_id}" + (
+            f" ({self.status})" if self.status != "drafted" else ""
+        )
+        lines = [title, *(f"Warning: {warning}" for warning in self.warnings), self.text]
+        return "\n".join(line for line in lines if line)

@@ -1,0 +1,126 @@
+"""Score texts against reference reports. Every score is a function of sums over studies."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from foreread.evaluation import text_metrics
+from foreread.evaluation.text_metrics import Table
+from foreread.language.blanks import BLANK
+from foreread.language.lexicon import lexicon
+from foreread.language.reports import read_report
+from foreread.language.taxonomy import OTHER
+from foreread.language.tokens import tokens
+from foreread.model.labelling import label_reports
+from foreread.model.state import Writing
+from foreread.study import Study
+
+Labels = dict[str, set[str]]
+
+_MIN_SUPPORT = 3
+_BARE_HEADING = re.compile(r"(?m)^[^:：\n]*[:：][ .。]*$")
+
+
+@dataclass(frozen=True, slots=True)
+class Metric:
+    """`counts` has a row for each study, and `value` turns their sum into the score."""
+
+    counts: Table
+    value: Callable[[Table], float]
+
+
+def share(pairs: Sequence[tuple[float, float]]) -> Metric:
+    """The metric for each study's (part, whole)."""
+    return Metric(np.array(pairs, np.float64), lambda total: _ratio(total[0], total[1]))
+
+
+def labels_of(texts: Sequence[str], writing: Writing) -> list[Labels]:
+    """The abnormal labels of each text, for each section that it describes."""
+    rules, layout = lexicon(writing.taxonomy.language), writing.layout
+    reports = [
+        read_report(Study(str(n), report=text), layout, rules) for n, text in enumerate(texts)
+    ]
+    abnormal = {
+        section.name: writing.taxonomy.abnormal(section.name) for section in layout.sections
+    }
+    found = label_reports(reports, layout, writing.taxonomy).values()
+    return [
+        {name: labels & abnormal[name] for name, labels in sections.items()} for sections in found
+    ]
+
+
+def score_texts(
+    texts: Sequence[str], references: Sequence[str], truth: Sequence[Labels], writing: Writing
+) -> dict[str, Metric]:
+    """What stands in square brackets earns nothing, nor does a heading with nothing else."""
+    texts = [_BARE_HEADING.sub("", BLANK.sub("", text)) for text in texts]
+    return _text(list(map(tokens, texts)), list(map(tokens, references))) | _facts(
+        labels_of(texts, writing), truth, writing
+    )
+
+
+def _text(drafts: list[list[str]], references: list[list[str]]) -> dict[str, Metric]:
+    pairs = list(zip(drafts, references, strict=True))
+    counts = np.array([text_metrics.bleu_counts(*pair) for pair in pairs], np.float64)
+
+    def bleu(order: int) -> Metric:
+        return Metric(counts, lambda total: float(text_metrics.bleu(total)[order - 1]))
+
+    return {
+        **{f"bleu{order}": bleu(order) for order in range(1, text_metrics.ORDERS + 1)},
+        "rouge_l": share([(text_metrics.rouge_l(*pair), 1) for pair in pairs]),
+        "meteor": share([(text_metrics.meteor(*pair), 1) for pair in pairs]),
+        "cider": share([(score, 1) for score in text_metrics.cider(drafts, references)]),
+    }
+
+
+def _facts(
+    stated: Sequence[Labels], truth: Sequence[Labels], writing: Writing
+) -> dict[str, Metric]:
+    names = [section.name for section in writing.layout.sections]
+    columns = [
+        (name, label) for name in names for label in writing.taxonomy.labels(name) if label != OTHER
+    ]
+    said, true = (
+        np.array(
+            [[label in found.get(name, ()) for name, label in columns] for found in side], bool
+        )
+        for side in (stated, truth)
+    )
+    common = true.sum(0) >= _MIN_SUPPORT
+    f1 = np.stack([2 * (said & true), said.astype(int) + true], 1)[:, :, common].astype(np.float64)
+    calls = np.array(
+        [
+            [_call(s.get(name), t.get(name)) for name in names]
+            for s, t in zip(stated, truth, strict=True)
+        ],
+        np.float64,
+    )
+    pooled = calls.sum(1)
+    metrics = {
+        "macro_f1": Metric(
+            f1, lambda t: _ratio((t[0] / np.maximum(t[1], 1)).sum(), (t[1] > 0).sum())
+        ),
+        "micro_f1": Metric(f1, lambda t: _ratio(t[0].sum(), t[1].sum())),
+        "abnormal_accuracy": Metric(pooled, lambda t: _ratio(t[0], t[1])),
+        "normal_accuracy": Metric(pooled, lambda t: _ratio(t[2], t[3])),
+        "balanced_accuracy": Metric(
+            pooled, lambda t: (_ratio(t[0], t[1]) + _ratio(t[2], t[3])) / 2
+        ),
+    }
+    for number, name in enumerate(names if len(names) > 1 else ()):
+        metrics[f"abnormal_accuracy/{name}"] = share(calls[:, number, :2].tolist())
+        metrics[f"normal_accuracy/{name}"] = share(calls[:, number, 2:].tolist())
+    return metrics
+
+
+def _call(stated: set[str] | None, true: set[str] | None) -> tuple[bool, bool, bool, bool]:
+    """(a true finding stated, abnormal, described as normal, normal). None is a missing section."""
+    normal = true is not None and not true
+    return bool((stated or set()) & (true or set())), bool(true), normal and stated == set(), normal
+
+
+def _ratio(part: float, whole: float) -> float:
+    return float(part / whole) if whole else float("nan")

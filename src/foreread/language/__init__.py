@@ -1,0 +1,1 @@
+"""Sections, clauses, blanks and the taxonomy of findings."""

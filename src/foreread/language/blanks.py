@@ -1,0 +1,51 @@
+"""Turn what belongs to one patient, and has a recognisable shape, into blanks."""
+
+import re
+import unicodedata
+from functools import cache
+
+from foreread.language.lexicon import Lexicon
+
+BLANK = re.compile(r"\[[^\]]*\]")
+NAME, WITHHELD = "[name]", "[withheld]"
+# Blanks that stand for another patient's identity. Unlike a measurement, nobody can fill them in.
+IDENTIFYING = frozenset({NAME, WITHHELD, "[date]", "[id]"})
+
+_NUMBER = r"\d{1,5}(?:[.,]\d{1,4})?"
+_LIST_MARK = re.compile(
+    r"(?m)(?:^|(?<=[.;:。；：])(?<!\d[.:]))[ \t]*(?:\(?\d{1,2}[.)、](?!\d)|[-*•])[ \t]*"
+)
+_FULL_WIDTH = {
+    code: unicodedata.normalize("NFKC", chr(code))
+    for code in range(0xFF01, 0xFF5F)
+    if chr(code) not in "，：；（）！？"
+}
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u2060\ufeff"))
+
+
+def blank(text: str, lexicon: Lexicon) -> str:
+    """`text` without dates, ids, titled names, measurements or any other number."""
+    text = unicodedata.normalize("NFC", text).translate(_FULL_WIDTH | _INVISIBLE)
+    text = "\n".join(" ".join(line.split()) for line in text.splitlines())
+    text = _LIST_MARK.sub(lambda mark: lexicon.space * (mark.start() > 0), text)
+    # Brackets in a draft mean "fill in or check", so the archive's own must not survive.
+    text = re.sub(r"\[[^\w\[\]]*\]|\[\*\*[^\]]{0,80}\]", "___", text)
+    text = text.replace("[", "(").replace("]", ")")
+    return _patterns(lexicon).sub(lambda found: f"[{found.lastgroup}]", text)
+
+
+@cache
+def _patterns(lexicon: Lexicon) -> re.Pattern[str]:
+    own = lexicon.patterns
+    amount = rf"{_NUMBER}(?: ?(?:{own['unit']}|[%°]))?"
+    kinds = {
+        "blank": r"_[A-Za-z0-9]{1,8}_|_{2,}|(?<![A-Za-z])[Xx]{3,}(?![A-Za-z])|\*{3,}",
+        "date": rf"{own['date']}|\d{{1,4}}([-/.])\d{{1,2}}\3\d{{2,4}}|\d{{4}}[-/.]\d{{1,2}}[-/.]\d"
+        r"|\d{1,2}:\d{2}(?::\d{2})?",
+        "id": r"[\w.+-]{1,64}@[\w.-]{1,64}|https?://\S+|(?<![A-Za-z])[A-Za-z]{1,12}[-#]?\d{3}[A-Za-z\d-]*"
+        r"|\d{3,}(?:-\d{2,})+|\d{5,}[A-Za-z\d-]*",
+        "name": rf"{own['name']}|[A-Za-z]{{1,40}}(?:\^[A-Za-z]{{1,40}})+",
+        "measurement": rf"{own['measurement']}|(?<![A-Za-z])[A-Za-z]{{1,4}}\d{{1,2}}"
+        rf"|{amount}(?: ?(?:[-–~x×X*/+]|by|to) ?{amount}){{0,5}}(?:st|nd|rd|th)?",
+    }
+    return re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in kinds.items()))

@@ -1,0 +1,139 @@
+"""Read the findings that a section asserts. Training, the verifier and scoring all read with this."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from foreread.errors import SettingsError
+from foreread.language.blanks import WITHHELD
+from foreread.language.clauses import Clause, sentences
+from foreread.language.lexicon import QUALIFIERS, Lexicon, Word, lexicon
+from foreread.language.phrases import Phrase, Term, phrases
+from foreread.language.taxonomy import OTHER, Finding, Taxonomy
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """What one clause asserts."""
+
+    clause: Clause
+    findings: tuple[Finding, ...]
+    # Each side, place, grade or count, with the finding that it describes, if any.
+    qualifiers: tuple[tuple[Word, Finding | None], ...]
+    other: bool  # it asserts something that the taxonomy does not name
+    embellished: bool  # it adds words to a finding that no label stands for
+
+    @property
+    def labels(self) -> set[str]:
+        qualified = {
+            finding.label(key)
+            for word, finding in self.qualifiers
+            for key in word.key.split()
+            if finding and key in finding.qualifiers
+        }
+        return {f.name for f in self.findings} | qualified | ({OTHER} if self.other else set())
+
+
+class Labeller:
+    """Reads one section's text with that section's part of the taxonomy."""
+
+    def __init__(self, taxonomy: Taxonomy, section: str) -> None:
+        self.lexicon = lexicon(taxonomy.language)
+        self._findings: dict[Term, list[Finding]] = defaultdict(list)
+        self._rank = {
+            f.name: (f.feature_of is not None, n) for n, f in enumerate(taxonomy.of(section))
+        }
+        for finding in taxonomy.of(section):
+            for wording in finding.terms:
+                self._findings[term_of(wording, self.lexicon)].append(finding)
+        self._normal = {
+            phrase.term
+            for wording in taxonomy.normal_wording
+            for _, found in phrases(wording, self.lexicon)
+            for phrase in found
+        }
+        self.read = lru_cache(maxsize=20_000)(self._read)
+
+    def labels(self, text: str) -> set[str]:
+        """The labels of blanked text."""
+        read = (reading for s in sentences(text, self.lexicon) for reading in self.read(s))
+        return {label for reading in read for label in reading.labels}
+
+    def _read(self, sentence: str) -> tuple[Reading, ...]:
+        readings = []
+        subject: Finding | None = None
+        for clause, found in phrases(sentence, self.lexicon):
+            asserted = [p for p in found if p.asserted and p.term not in self._normal]
+            matches = [(phrase, *self._match(phrase)) for phrase in asserted]
+            heads = [(phrase, findings[0]) for phrase, findings, _ in matches if findings]
+            unnamed = [p for p, findings, _ in matches if not findings and is_wording(p)]
+            withheld = any(word.key == WITHHELD for word in clause.words)
+            readings.append(
+                Reading(
+                    clause=clause,
+                    findings=tuple(
+                        dict.fromkeys(f for _, findings, _ in matches for f in findings)
+                    ),
+                    qualifiers=tuple(
+                        (word, _described(word, clause, heads, None if unnamed else subject))
+                        for word in clause.words
+                        if word.role in QUALIFIERS
+                    ),
+                    other=not clause.reassures and bool(unnamed or (withheld and not heads)),
+                    embellished=any(findings and not whole for _, findings, whole in matches),
+                )
+            )
+            subject = next((head for _, head in heads if head.feature_of is None), subject)
+        return tuple(readings)
+
+    def _match(self, phrase: Phrase) -> tuple[list[Finding], bool]:
+        """The findings in a phrase, the main one first, and whether they account for all of it."""
+        found, covered = [], set[int]()
+        for start, end in parts(phrase):
+            if finding := _at_site(self._findings.get(phrase.term[start:end], ()), phrase.site):
+                found.append(finding)
+                covered.update(range(start, end))
+        return sorted(found, key=lambda f: self._rank[f.name]), len(covered) == len(phrase.term)
+
+
+def parts(phrase: Phrase) -> Iterator[tuple[int, int]]:
+    """The slices of a phrase's term that may name a finding."""
+    content = phrase.content
+    for start in range(len(content)):
+        for end in range(start + 1, min(start + 12, len(content)) + 1):
+            if phrase.only_deviates or any(word.role == "plain" for word in content[start:end]):
+                yield start, end
+
+
+def is_wording(phrase: Phrase) -> bool:
+    """A stray letter or character names nothing."""
+    return phrase.only_deviates or len("".join(phrase.term)) > 1
+
+
+def term_of(wording: str, rules: Lexicon) -> Term:
+    term = tuple(key for _, found in phrases(wording, rules) for p in found for key in p.term)
+    if not term:
+        raise SettingsError(
+            f"The taxonomy's term '{wording}' has only organ, side or filler words, so it would "
+            "match nothing. Add the word that says what is wrong."
+        )
+    return term
+
+
+def _at_site(findings: Sequence[Finding], site: str | None) -> Finding | None:
+    fitting = [f for f in findings if f.site == site] or [
+        f for f in findings if site is None or f.site is None
+    ]
+    return fitting[0] if fitting else None
+
+
+def _described(
+    word: Word, clause: Clause, heads: list[tuple[Phrase, Finding]], subject: Finding | None
+) -> Finding | None:
+    """A qualifier describes the finding after it, or else the one before."""
+    if word not in clause.words[: clause.asserted]:
+        return None
+    if not heads:
+        return None if clause.reassures else subject
+    return next((head for phrase, head in heads if phrase.words[-1].end >= word.end), heads[-1][1])

@@ -1,0 +1,191 @@
+"""Fact-Flow's first stage by rules: mine a taxonomy from the reports, then filter it by frequency."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from foreread.language.clauses import sentences
+from foreread.language.labelling import Labeller, Reading, term_of
+from foreread.language.lexicon import Lexicon
+from foreread.language.lexicon import lexicon as lexicon_of
+from foreread.language.phrases import Term, phrases
+from foreread.language.reports import Report
+from foreread.language.sections import Layout
+from foreread.language.synonyms import group_synonyms
+from foreread.language.taxonomy import Finding, Taxonomy
+from foreread.language.terms import Usage, mine_terms
+
+_FEATURE_SHARE = 0.85
+_ROUTINE_SHARE = 0.25
+
+Texts = list[tuple[str, str]]
+
+
+def mine_taxonomy(
+    reports: Sequence[Report], layout: Layout, lexicon: Lexicon, min_patients: int, max_labels: int
+) -> Taxonomy:
+    """At most `max_labels` labels, each stated for at least `min_patients` patients."""
+    findings: list[Finding] = []
+    support: dict[tuple[str, str], int] = {}
+    normal_wording: set[str] = set()
+    all_clear = {r.patient_id for r in reports} - {
+        r.patient_id for r in reports if not _is_all_clear(r.impression, lexicon)
+    }
+    for section in (section.name for section in layout.sections):
+        texts = [
+            (r.patient_id, r.described(section, layout)) for r in reports if section in r.sections
+        ]
+        patients = {patient for patient, _ in texts}
+        usages, anatomy = mine_terms(texts, lexicon, min_patients)
+        # What the author states and then concludes to be normal is not a finding.
+        cleared = max(min_patients, _ROUTINE_SHARE * len(all_clear & patients))
+        routine = [usage for usage in usages if len(usage.patients & all_clear) >= cleared]
+        normal_wording |= {*anatomy, *(_commonest(usage) for usage in routine)}
+        groups = group_synonyms([usage for usage in usages if usage not in routine], len(patients))
+        draft = _taxonomy(lexicon, _name(groups, section, lexicon), normal_wording)
+        draft = _taxonomy(lexicon, _mark_features(draft, section, texts), normal_wording)
+        qualified, counts = _qualify(draft, section, texts)
+        findings += qualified
+        support |= {(section, label): count for label, count in counts.items()}
+    frequent = _most_useful(findings, support, min_patients, max_labels - len(layout.sections))
+    return _taxonomy(lexicon, frequent, normal_wording)
+
+
+def _taxonomy(lexicon: Lexicon, findings: list[Finding], normal_wording: set[str]) -> Taxonomy:
+    wording = tuple(sorted(normal_wording))
+    return Taxonomy(language=lexicon.code, findings=tuple(findings), normal_wording=wording)
+
+
+def _is_all_clear(impression: str, lexicon: Lexicon) -> bool:
+    read = [pair for s in sentences(impression, lexicon) for pair in phrases(s, lexicon)]
+    return any(c.reassures for c, _ in read) and all(c.reassures or not found for c, found in read)
+
+
+def _commonest(usage: Usage) -> str:
+    return (usage.wordings + usage.sited).most_common(1)[0][0]
+
+
+def _name(groups: list[list[Usage]], section: str, lexicon: Lexicon) -> list[Finding]:
+    """Each finding under the archive's commonest wording, with its site where that is needed."""
+    findings: dict[str, Finding] = {}
+    named: set[Term] = set()
+    for group in groups:
+        lead = group[0]
+        usual = [u for u in group if len(u.patients) >= 0.8 * len(lead.patients)]
+        fullest = max(usual, key=lambda usage: len(usage.term))
+        sited = fullest.sited.total() >= fullest.wordings.total() / 4
+        name = fullest.sited.most_common(1)[0][0] if sited else _commonest(fullest)
+        vague = lead.term in named or _only_deviates(name, lexicon)
+        named.add(lead.term)
+        if lead.site and vague and not lexicon.sites(name):
+            name = lexicon.space.join([lead.site, name])
+        terms = [_commonest(u) for u in group if _reads_back(_commonest(u), u, lexicon)]
+        if terms and name not in findings:
+            findings[name] = Finding(
+                name=name, section=section, site=lead.site, terms=tuple(dict.fromkeys(terms))
+            )
+    return list(findings.values())
+
+
+def _only_deviates(wording: str, lexicon: Lexicon) -> bool:
+    return all(word.role != "plain" for word in lexicon.scan(wording))
+
+
+def _reads_back(wording: str, usage: Usage, lexicon: Lexicon) -> bool:
+    found = [phrase for _, here in phrases(wording, lexicon) for phrase in here]
+    return bool(found) and term_of(wording, lexicon) == usage.term
+
+
+def _readings(
+    taxonomy: Taxonomy, section: str, texts: Texts
+) -> Iterator[tuple[str, tuple[Reading, ...]]]:
+    labeller = Labeller(taxonomy, section)
+    for patient, text in texts:
+        for sentence in sentences(text, labeller.lexicon):
+            yield patient, labeller.read(sentence)
+
+
+def _mark_features(taxonomy: Taxonomy, section: str, texts: Texts) -> list[Finding]:
+    """A finding that is hardly ever stated but after a commoner one is a feature of it."""
+    together: Counter[tuple[str, str]] = Counter()
+    for _, readings in _readings(taxonomy, section, texts):
+        so_far: set[str] = set()
+        pairs = set()
+        for reading in readings:
+            so_far.update(finding.name for finding in reading.findings)
+            pairs.update((finding.name, name) for finding in reading.findings for name in so_far)
+        together.update(pairs)
+    marked: list[Finding] = []
+    rules = lexicon_of(taxonomy.language)
+    for finding in taxonomy.of(section):
+        stated = together[finding.name, finding.name]
+        parents = {
+            other.name: together[finding.name, other.name]
+            for other in marked
+            if other.feature_of is None
+            and other.site == finding.site
+            and not _only_deviates(other.name, rules)
+            and not _ubiquitous(other, finding, len(texts))
+        }
+        parent = max(parents, key=parents.__getitem__, default=None)
+        if parent and parents[parent] < _FEATURE_SHARE * stated:
+            parent = None
+        marked.append(finding.model_copy(update={"feature_of": parent, "patients": stated}))
+    return marked
+
+
+def _ubiquitous(parent: Finding, feature: Finding, reports: int) -> bool:
+    """What nearly every report states stands beside everything, and explains only its own kinds."""
+    return parent.patients >= 0.9 * reports and parent.terms[0] not in feature.terms[0]
+
+
+def _qualify(
+    taxonomy: Taxonomy, section: str, texts: Texts
+) -> tuple[list[Finding], dict[str, int]]:
+    """The findings with every qualifier that they are given, and the patients of each label."""
+    patients: dict[str, set[str]] = defaultdict(set)
+    qualifiers: dict[str, set[str]] = defaultdict(set)
+    for patient, readings in _readings(taxonomy, section, texts):
+        for reading in readings:
+            for finding in reading.findings:
+                patients[finding.name].add(patient)
+            for word, described in reading.qualifiers:
+                for key in word.key.split():
+                    if described:
+                        qualifiers[described.name].add(key)
+                        patients[described.label(key)].add(patient)
+    rules, everyone = lexicon_of(taxonomy.language), len({patient for patient, _ in texts})
+    findings = [
+        f.model_copy(
+            update={
+                "qualifiers": tuple(sorted(qualifiers[f.name])),
+                "patients": len(patients[f.name]),
+                # "Slightly coarse", said of most patients, is how this archive describes health.
+                "variant": _only_deviates(f.name, rules)
+                and len(patients[f.label(rules.mild)]) > everyone / 2,
+            }
+        )
+        for f in taxonomy.of(section)
+    ]
+    return findings, {label: len(found) for label, found in patients.items()}
+
+
+def _most_useful(
+    findings: list[Finding], support: dict[tuple[str, str], int], min_patients: int, limit: int
+) -> list[Finding]:
+    """The frequency filter. A finding outranks a qualifier that is as common."""
+    worth = {}
+    for f in findings:
+        for label in (f.name, *map(f.label, f.qualifiers)):
+            if (count := support.get((f.section, label), 0)) >= min_patients:
+                worth[f.section, label] = count * (3 if label == f.name else 1)
+    kept = set(sorted(worth, key=lambda label: -worth[label])[: max(limit, 0)])
+    return [
+        f.model_copy(
+            update={
+                "qualifiers": tuple(q for q in f.qualifiers if (f.section, f.label(q)) in kept),
+                "feature_of": f.feature_of if (f.section, f.feature_of) in kept else None,
+            }
+        )
+        for f in findings
+        if (f.section, f.name) in kept
+    ]

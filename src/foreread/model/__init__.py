@@ -1,0 +1,1 @@
+"""The plan, training, drafting and the model folder."""

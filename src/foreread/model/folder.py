@@ -1,0 +1,167 @@
+"""The model folder. It holds only data: JSON, safetensors, ONNX and JPEG."""
+
+import hashlib
+import io
+import json
+import os
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import safetensors.numpy
+
+from foreread.errors import ModelError
+from foreread.model.state import State
+from foreread.vision.trunk import Trunk
+
+FORMAT = 1
+_MANIFEST = "manifest.json"
+_STATE, _WEIGHTS, _TRUNK, _THUMBNAILS = (
+    "model.json",
+    "weights.safetensors",
+    "trunk.onnx",
+    "thumbnails.zip",
+)
+# For people to read and edit. Loading does not look at them.
+_CARD, _PLAN, _TAXONOMY = "card.md", "plan.yaml", "taxonomy.yaml"
+_OWN = {_MANIFEST, _STATE, _WEIGHTS, _TRUNK, _THUMBNAILS, _CARD, _PLAN, _TAXONOMY}
+
+
+def check_writable(path: Path) -> None:
+    """Raise now, and not after training, if a model cannot be saved at `path`."""
+    if path.exists() and not (path.is_dir() and (_is_model(path) or not any(path.iterdir()))):
+        raise ModelError(f"{path} exists and is not a model folder. Choose another path.")
+    parent = next(folder for folder in path.resolve().parents if folder.exists())
+    if not parent.is_dir() or not os.access(parent, os.W_OK):
+        raise ModelError(f"Cannot write the model to {path}: {parent} is not a writable folder.")
+
+
+def write(path: Path, state: State, trunk: Trunk, thumbnails: Mapping[str, bytes]) -> None:
+    check_writable(path)
+    path = path.resolve()
+    arrays: dict[str, Any] = {}
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as album:
+        for name, picture in thumbnails.items():
+            album.writestr(zipfile.ZipInfo(f"{name}.jpg"), picture)
+    contents = {_STATE: state.model_dump_json(context=arrays).encode()}
+    contents |= {
+        _WEIGHTS: safetensors.numpy.save(arrays),
+        _TRUNK: trunk.graph,
+        _THUMBNAILS: packed.getvalue(),
+    }
+    sums = {name: hashlib.sha256(data).hexdigest() for name, data in contents.items()}
+    manifest = {"foreread": version("foreread"), "format": FORMAT, "sha256": sums}
+    contents |= {
+        _MANIFEST: json.dumps(manifest, indent=2).encode(),
+        _CARD: state.card.markdown(state.plan.trunk).encode(),
+    }
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=f".{path.name}-", dir=path.parent) as scratch:
+            fresh = Path(scratch, "model")
+            fresh.mkdir(0o700)
+            for name, data in contents.items():
+                with (fresh / name).open("wb") as file:
+                    file.write(data)
+                    file.flush()
+                    os.fsync(file.fileno())
+            state.plan.write(fresh / _PLAN, "Edit a copy, and pass it to `foreread train --plan`.")
+            if state.writing:
+                state.writing.taxonomy.save(fresh / _TAXONOMY)
+            for written in fresh.iterdir():
+                written.chmod(0o600)
+            _swap_in(fresh, path)
+    except OSError as error:
+        raise ModelError(f"Cannot write the model to {path}: {error.strerror}.") from error
+
+
+def _swap_in(fresh: Path, path: Path) -> None:
+    """A folder cannot be renamed over another, so the earlier model steps aside for an instant."""
+    previous = _previous(path)
+    _recover(path)
+    if path.exists():
+        shutil.rmtree(previous, ignore_errors=True)
+        path.rename(previous)
+    try:
+        fresh.rename(path)
+    finally:
+        _recover(path)
+    if previous.exists():
+        for kept in (file for file in previous.iterdir() if file.name not in _OWN):
+            kept.rename(path / kept.name)
+        shutil.rmtree(previous)
+
+
+def _previous(path: Path) -> Path:
+    return path.with_name(f".{path.name}.previous")
+
+
+def _recover(path: Path) -> None:
+    if not path.exists() and _previous(path).is_dir():
+        _previous(path).rename(path)
+
+
+def _is_model(path: Path) -> bool:
+    return (path / _STATE).exists() and (path / _TRUNK).exists()
+
+
+def read(path: Path) -> tuple[State, Trunk, Mapping[str, bytes]]:
+    _recover(path.resolve())
+    if not (path / _MANIFEST).is_file():
+        fault = (
+            f"has no {_MANIFEST}, so it is not a whole model" if path.exists() else "does not exist"
+        )
+        raise ModelError(f"{path} {fault}. `foreread train ARCHIVE -o MODEL` makes one.")
+    name = _MANIFEST
+    try:
+        manifest = json.loads((path / name).read_bytes())
+        if manifest["format"] > FORMAT:
+            raise ModelError(
+                f"{path} has model format {manifest['format']}, from a newer foreread "
+                f"({manifest.get('foreread')}); this one reads up to {FORMAT}. Upgrade foreread."
+            )
+        sums = {name: manifest["sha256"][name] for name in (_STATE, _WEIGHTS, _TRUNK, _THUMBNAILS)}
+        contents = {}
+        for name, expected in sums.items():
+            contents[name] = (path / name).read_bytes()
+            if hashlib.sha256(contents[name]).hexdigest() != expected:
+                raise ValueError("its checksum does not match")
+        name = _WEIGHTS
+        arrays = safetensors.numpy.load(contents[name])
+        name = _STATE
+        state = State.model_validate_json(contents[name], context=arrays)
+        name = _TRUNK
+        return state, Trunk(contents[name]), _Album(contents[_THUMBNAILS])
+    except ModelError:
+        raise
+    except Exception as error:  # each of the formats has its own errors
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+        raise ModelError(
+            f"The model {path} is damaged: {name} cannot be read ({cause}). Restore the folder from a copy, or train again."
+        ) from error
+
+
+class _Album(Mapping[str, bytes]):
+    """The thumbnails, unpacked one at a time."""
+
+    def __init__(self, packed: bytes) -> None:
+        self._packed = packed
+
+    @cached_property
+    def _zip(self) -> zipfile.ZipFile:
+        return zipfile.ZipFile(io.BytesIO(self._packed))
+
+    def __getitem__(self, name: str) -> bytes:
+        return self._zip.read(f"{name}.jpg")
+
+    def __iter__(self) -> Iterator[str]:
+        return (name.removesuffix(".jpg") for name in self._zip.namelist())
+
+    def __len__(self) -> int:
+        return len(self._zip.namelist())

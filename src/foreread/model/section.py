@@ -1,0 +1,100 @@
+"""One section's part of a model: from its images' vectors to its evidence."""
+
+import numpy as np
+
+from foreread.evidence import Evidence, Neighbour
+from foreread.language.taxonomy import OTHER
+from foreread.model.plan import Plan
+from foreread.retrieval.confidence import is_routed, rank_confidence
+from foreread.retrieval.corpus import Corpus
+from foreread.stored import Stored, StoredFlags, StoredFloats
+from foreread.study import Flags, Floats, Indices
+from foreread.vision.classifier import Classifier
+from foreread.vision.linear import Linear, logit, sigmoid
+from foreread.writing.wording import Wording
+
+NEIGHBOURS = 64
+
+
+class Fusion(Stored):
+    """The mean of a section's images for each modality, side by side on one scale."""
+
+    centres: StoredFloats
+    scales: StoredFloats
+    usual: StoredFlags  # the modalities that the section nearly always has
+
+    def __call__(self, pooled: Floats) -> Floats:
+        """A missing modality, which `pool` leaves as NaN, counts as an average one."""
+        return np.nan_to_num((pooled - self.centres) * self.scales).reshape(len(pooled), -1)
+
+
+def pool(vectors: Floats, modalities: Indices, count: int) -> Floats:
+    pooled = np.full((count, vectors.shape[1]), np.nan, np.float32)
+    for modality in np.unique(modalities):
+        pooled[modality] = vectors[modalities == modality].mean(0)
+    return pooled
+
+
+class SectionModel(Stored):
+    """`truth` has a row for each of `cases`, and the classifier's columns."""
+
+    labels: tuple[str, ...]
+    cases: tuple[str, ...]
+    truth: StoredFlags
+    fusion: Fusion
+    classifier: Classifier
+    corpus: Corpus
+    reliability: Linear
+    wording: Wording
+    rarity: StoredFloats
+    knows_abnormal: bool
+
+    def evidence(self, pooled: Floats, plan: Plan) -> Evidence:
+        vectors = self.fusion(pooled[None])
+        return self.weigh(
+            self.classifier.probabilities(vectors), *self.corpus.search(vectors, NEIGHBOURS), plan
+        )
+
+    def weigh(
+        self, probabilities: Floats, similarities: Floats, rows: Indices, plan: Plan
+    ) -> Evidence:
+        """Join the two papers' evidence for one case, and say where it is weak or in conflict."""
+        stated = self.classifier.decide(probabilities)
+        hits = self.truth[rows, 0]
+        signs = reliability_signs(
+            probabilities, stated, self.classifier.findings, hits[:, : plan.routing.neighbours]
+        )
+        confidence = float(sigmoid(self.reliability(signs))[0, 0])
+        retrieval = rank_confidence(hits[0], plan.routing)
+        routed = is_routed(retrieval, plan.routing)
+        chances = dict(zip(self.labels, probabilities[0, 1:].tolist(), strict=True))
+        names = [label for label, flag in zip(self.labels, stated[0, 1:], strict=True) if flag]
+        weak = [label for label in names if chances[label] < 0.5]
+        doubts = {
+            "The archive has too few abnormal cases to tell them from normal ones.": not self.knows_abnormal,
+            "The evidence is weak.": confidence < plan.confident,
+            f"Less likely than not: {'; '.join(weak)}.": bool(weak),
+            "The most similar archive cases disagree.": routed and hits[0, 0] != stated[0, 0],
+            "Something looks abnormal that the model cannot name.": OTHER in names,
+        }
+        return Evidence(
+            probabilities=chances,
+            stated=frozenset(names),
+            abnormal=bool(stated[0, 0]),
+            confidence=confidence,
+            neighbours=tuple(
+                Neighbour(self.cases[row], row, similarity)
+                for row, similarity in zip(rows[0].tolist(), similarities[0].tolist(), strict=True)
+            ),
+            retrieval_confidence=retrieval,
+            routed=routed,
+            doubts=tuple(doubt for doubt, holds in doubts.items() if holds),
+        )
+
+
+def reliability_signs(probabilities: Floats, stated: Flags, findings: Flags, hits: Flags) -> Floats:
+    """The log-odds of each call by the classifier, and by the neighbours' vote."""
+    strongest = (probabilities * (stated & findings)).max(1)
+    own = np.where(stated[:, 0], strongest, 1 - probabilities[:, 0])
+    vote = ((hits == stated[:, :1]).sum(1) + 1) / (hits.shape[1] + 2)
+    return logit(np.column_stack([own, vote]).astype(np.float32))

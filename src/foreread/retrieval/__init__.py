@@ -1,0 +1,1 @@
+"""ORM-RAG: a corpus for each organ, and confidence in what it returns."""

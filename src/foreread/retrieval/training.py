@@ -1,0 +1,38 @@
+"""Train one organ's retriever with ORM-RAG's losses."""
+
+import numpy as np
+import torch
+
+from foreread.retrieval.corpus import Corpus, Retriever
+from foreread.retrieval.settings import RetrieverSettings
+from foreread.study import Flags, Floats
+from foreread.vision.losses import abnormal_aware_loss, contrastive_loss, retriever_loss
+
+_RANK = 16
+_BATCH = 128
+
+
+def build_corpus(
+    vectors: Floats, abnormal: Flags, settings: RetrieverSettings, seed: int
+) -> Corpus:
+    random = torch.Generator().manual_seed(seed)
+    inputs, labels = torch.from_numpy(vectors), torch.from_numpy(abnormal)
+    width = vectors.shape[1]
+    down = (torch.randn(width, _RANK, generator=random) / width**0.5).requires_grad_()
+    up = torch.zeros(_RANK, width, requires_grad=True)
+    head = torch.zeros(width, requires_grad=True)
+    bias = torch.logit(labels.float().mean(), eps=1e-3).requires_grad_()
+    optimiser = torch.optim.Adam([down, up, head, bias], settings.learning_rate)
+    for _ in range(settings.steps):
+        batch = torch.from_numpy(np.unique(torch.randint(len(inputs), (_BATCH,), generator=random)))
+        embeddings = inputs[batch] + inputs[batch] @ down @ up
+        loss = retriever_loss(
+            contrastive_loss(embeddings, labels[batch], settings.temperature),
+            abnormal_aware_loss(embeddings @ head / settings.temperature + bias, labels[batch]),
+            settings.contrastive_weight,
+        )
+        optimiser.zero_grad()
+        loss.backward()  # type: ignore[no-untyped-call]
+        optimiser.step()
+    retriever = Retriever(down=down.detach().numpy(), up=up.detach().numpy())
+    return Corpus(retriever=retriever, embeddings=retriever(vectors))

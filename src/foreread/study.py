@@ -1,0 +1,46 @@
+"""A study, as an archive or a folder of images gives it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import numpy.typing as npt
+
+Pixels = npt.NDArray[np.uint8]
+Floats = npt.NDArray[np.float32]
+Flags = npt.NDArray[np.bool_]
+Indices = npt.NDArray[np.intp]
+Split = Literal["train", "val", "test"]
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    """The file at `path` or, with a `member`, that file of the zip at `path`."""
+
+    path: Path
+    name: str
+    member: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Image:
+    """An image file, which may hold many frames, and what the archive says that it shows."""
+
+    file: File
+    organ: str | None = None
+    modality: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Study:
+    """One examination of one patient. `problems` names the files of it that cannot be used."""
+
+    id: str
+    images: tuple[Image, ...] = ()
+    report: str = ""
+    patient_id: str = ""
+    split: Split = "train"
+    where: str = ""  # the file and row of its report
+    problems: tuple[str, ...] = ()
+    skipped: int = 0  # files beside its images that are not images

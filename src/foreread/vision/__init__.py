@@ -1,0 +1,1 @@
+"""The trunk, the routers and the finding classifier."""

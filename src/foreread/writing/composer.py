@@ -1,0 +1,118 @@
+"""The default writer: the archive's own wording, with the best expected agreement with the evidence."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from foreread.draft import Sentence
+from foreread.evidence import Evidence
+from foreread.language.lexicon import lexicon
+from foreread.language.taxonomy import OTHER, Taxonomy
+from foreread.study import Flags, Floats
+from foreread.vision.linear import logit, softmax
+from foreread.writing.editing import Editor, Placed, donors_by_finding
+from foreread.writing.similarity import likeness
+from foreread.writing.wording import Wording
+
+_CANDIDATES = 40
+_REFERENCES = 100
+_LABEL_WEIGHT = 0.3
+_LOOK_WEIGHT = 6.0
+_EDIT_COST = 0.02
+_OMISSION_COST = 0.02
+_BLANKS = {"side": "[side]", "place": "[location]", "grade": "[grade]", "count": "[count]"}
+
+
+class Composer:
+    """Writes one section. `truth` has a row for each case, and a column for each label."""
+
+    def __init__(
+        self,
+        wording: Wording,
+        cases: Sequence[str],
+        truth: Flags,
+        rarity: Floats,
+        taxonomy: Taxonomy,
+        section: str,
+    ) -> None:
+        self._wording, self._cases, self._rarity = wording, cases, rarity
+        self._taxonomy, self._section = taxonomy, section
+        self._lexicon = lexicon(taxonomy.language)
+        self._labels = taxonomy.labels(section)
+        self._truth = truth.astype(np.float32)
+        self._base_rate = logit(self._truth.mean(0))
+        self._donors = donors_by_finding(wording)
+        names = {finding.name for finding in taxonomy.of(section)} | {OTHER}
+        self._cost = np.array([1 if label in names else 0.5 for label in self._labels], np.float32)
+
+    def candidates(self, evidence: Evidence) -> Iterator[list[Sentence]]:
+        """Ways to write the section, the best first."""
+        probabilities = np.array(
+            [evidence.probabilities[label] for label in self._labels], np.float32
+        )
+        stated = np.array([label in evidence.stated for label in self._labels])
+        # How much likelier each case's text is for this study than for any study.
+        odds = _LABEL_WEIGHT * self._truth @ (logit(probabilities) - self._base_rate)
+        looks = np.full(len(odds), evidence.neighbours[-1].similarity, np.float32)
+        looks[[n.row for n in evidence.neighbours]] = [n.similarity for n in evidence.neighbours]
+        odds += _LOOK_WEIGHT * looks
+        references = np.argsort(-odds, kind="stable")[:_REFERENCES]
+        mismatch = self._truth @ np.where(stated, -2 * self._cost, self._cost)
+        editor = Editor(self._wording, self._donors, self._taxonomy, self._section, evidence.stated)
+        written: dict[str, tuple[float, list[Sentence]]] = {}
+        for case in self._distinct(np.argsort(mismatch - odds / 2, kind="stable").tolist()):
+            edited = editor.edit(case)
+            sentences = list(self._sentences(edited.clauses, editor))
+            omitted = evidence.stated.difference(*(editor.covers(p.line) for p in edited.clauses))
+            cost = _EDIT_COST * edited.edits + _OMISSION_COST * len(omitted)
+            text = " ".join(sentence.text for sentence in sentences)
+            if text and (text not in written or cost < written[text][0]):
+                written[text] = cost, sentences
+        if written:
+            texts = [self._wording.text(case) for case in references]
+            agreement = likeness(list(written), texts, self._rarity) @ softmax(odds[references])
+            costs, versions = zip(*written.values(), strict=True)
+            merit = agreement / (agreement.max() + 1e-9) - costs
+            yield from (versions[n] for n in np.argsort(-merit, kind="stable"))
+        bare = list(self._sentences(editor.from_nothing(), editor))
+        yield bare or [Sentence(self._lexicon.nothing_found + self._lexicon.stop.strip())]
+
+    def _distinct(self, ranked: list[int]) -> list[int]:
+        first: dict[tuple[tuple[int, str], ...], int] = {}
+        for case in ranked:
+            first.setdefault(self._wording.cases[case], case)
+            if len(first) == _CANDIDATES:
+                break
+        return list(first.values())
+
+    def _sentences(self, clauses: list[Placed], editor: Editor) -> Iterator[Sentence]:
+        text, site, sources = "", None, dict[str, None]()
+        for at, placed in enumerate(clauses):
+            line, last = placed.line, at == len(clauses) - 1
+            words = line.text
+            for slot in reversed(line.slots):
+                if not editor.supports(slot):
+                    words = words[: slot.start] + _BLANKS[slot.kind] + words[slot.end :]
+            if not text:
+                words = words[line.lead_in :]
+            if line.site and not line.names_site and line.site != site:
+                words = self._lexicon.space.join([line.site, words])  # its subject was edited out
+            site = line.site
+            if placed.source is not None:
+                sources[self._cases[placed.source]] = None
+            closes = placed.end.endswith("\n")
+            end = (
+                placed.end.strip() if closes else self._lexicon.stop.strip() if last else placed.end
+            )
+            text += words + (end or ("" if last else self._lexicon.stop.strip()))
+            if closes or last:
+                yield Sentence(_tidy(text), sources=tuple(sources))
+                text, site, sources = "", None, {}
+
+
+def _tidy(sentence: str) -> str:
+    """Mend what dropping clauses leaves: half a pair of parentheses, or a small first letter."""
+    if len(re.findall("[(（]", sentence)) != len(re.findall("[)）]", sentence)):
+        sentence = re.sub(r" ?[(（]", ", ", re.sub("[)）]", "", sentence))
+    return sentence[:1].upper() + sentence[1:]

@@ -1,0 +1,221 @@
+"""Rework one archive case's text, clause by clause, until it states what the evidence does."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+from foreread.language.lexicon import lexicon
+from foreread.language.taxonomy import Taxonomy
+from foreread.writing.wording import Line, Slot, Wording
+
+_DONORS = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Placed:
+    line: Line
+    end: str
+    source: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Edited:
+    clauses: list[Placed]
+    edits: int
+
+
+class Editor:
+    """Edits for one set of stated labels."""
+
+    def __init__(
+        self,
+        wording: Wording,
+        donors: dict[str, list[Line]],
+        taxonomy: Taxonomy,
+        section: str,
+        stated: frozenset[str],
+    ) -> None:
+        self._wording, self._donors, self._stated = wording, donors, stated
+        self._lexicon = lexicon(taxonomy.language)
+        self._findings = {f.name: f for f in taxonomy.of(section) if f.name in stated}
+        self._sides = {
+            name: [f.label(side) for side in self._lexicon.sides if f.label(side) in stated]
+            for name, f in self._findings.items()
+        }
+        # What must be written. A place, grade or count may be left out.
+        self._required = [label for name, sides in self._sides.items() for label in (name, *sides)]
+        self._chosen: dict[tuple[str, frozenset[str]], Line] = {}
+
+    def edit(self, case: int) -> Edited:
+        original = [
+            Placed(self._wording.lines[n], end, case) for n, end in self._wording.cases[case]
+        ]
+        fits = [self._fits(placed.line) for placed in original]
+        missing = set(self._required).difference(
+            *(
+                self.covers(placed.line)
+                for placed, fit in zip(original, fits, strict=True)
+                if fit and not placed.line.follows
+            )
+        )
+        kept: list[Placed] = []
+        edits, orphaned = 0, False
+        for placed, fit in zip(original, fits, strict=True):
+            line = placed.line
+            leads = line.introduces and any(self._is_disease(name) for name in line.findings)
+            if fit and (leads or not (orphaned and line.follows)):
+                kept.append(placed)
+                orphaned = False
+            elif lost := next((name for name in line.findings if self._lacks(name, missing)), None):
+                donor = self._donor(lost, missing)
+                kept.append(Placed(donor, placed.end, next(iter(donor.cases), None)))
+                edits, orphaned = edits + 1, False
+            else:
+                edits += not orphaned
+                orphaned = orphaned or self._led(line, kept)
+                if kept and _closes(placed.end) and not _closes(kept[-1].end):
+                    kept[-1] = replace(kept[-1], end=placed.end)
+            if kept:
+                missing -= self.covers(kept[-1].line)
+            orphaned = orphaned and not _closes(placed.end)
+        return Edited(kept, edits + self._complete(kept))
+
+    def from_nothing(self) -> list[Placed]:
+        written: list[Placed] = []
+        self._complete(written)
+        return written
+
+    def _complete(self, kept: list[Placed]) -> int:
+        """Add what `kept` leaves out, and say how many clauses that took."""
+        before = len(kept)
+        missing = set(self._required).difference(*(self.covers(placed.line) for placed in kept))
+        for name in self._findings:
+            while self._lacks(name, missing):
+                donor = self._donor(name, missing)
+                self._insert(kept, donor, name)
+                missing -= self.covers(donor)
+        return len(kept) - before
+
+    def covers(self, line: Line) -> set[str]:
+        written = (label for slot in line.slots if self.supports(slot) for label in slot.labels)
+        return {*(line.findings if line.introduces else ()), *written}
+
+    def supports(self, slot: Slot) -> bool:
+        return bool(slot.labels) and self._stated.issuperset(slot.labels)
+
+    def _is_disease(self, name: str) -> bool:
+        return name in self._findings and self._findings[name].feature_of is None
+
+    def _lacks(self, name: str, missing: set[str]) -> bool:
+        return name in missing or not missing.isdisjoint(self._sides.get(name, ()))
+
+    def _led(self, dropped: Line, kept: list[Placed]) -> bool:
+        """Whether what follows a dropped clause was about it, and not about something kept."""
+        if any(slot.kind == "side" and slot.finding for slot in dropped.slots):
+            return True
+        opening = not kept or _closes(kept[-1].end)
+        return opening or (not dropped.follows and (bool(dropped.findings) or not dropped.reusable))
+
+    def _fits(self, line: Line) -> bool:
+        described = (slot.finding for slot in line.slots if slot.finding)
+        # Where the evidence names a side, a clause about another is wrong, not just too precise.
+        wrong_side = any(
+            slot.kind == "side" and self._sides.get(slot.finding or "") and not self.supports(slot)
+            for slot in line.slots
+        )
+        return (
+            line.reusable
+            and self._stated.issuperset((*line.findings, *described))
+            and self._stated.isdisjoint(line.excludes)
+            and not wrong_side
+        )
+
+    def _donor(self, name: str, missing: set[str]) -> Line:
+        """The archive's best clause for a finding, or else the finding's bare name."""
+        key = name, frozenset(missing)
+        if key not in self._chosen:
+            wanted = missing & {name, *self._sides[name]}
+            usable = (
+                line
+                for line in self._donors.get(name, ())
+                if self._fits(line) and wanted & self.covers(line)
+            )
+            best = max(usable, key=lambda line: self._worth(line, missing), default=None)
+            self._chosen[key] = best or self._bare(name, wanted)
+        return self._chosen[key]
+
+    def _worth(self, line: Line, missing: set[str]) -> float:
+        covered = self.covers(line)
+        blanks = sum(not self.supports(slot) for slot in line.slots)
+        repeated = len(covered.intersection(self._required) - missing)
+        return 3 * len(covered & missing) - repeated - blanks / 2 + math.log(line.uses) / 2
+
+    def _bare(self, name: str, wanted: set[str]) -> Line:
+        finding = self._findings[name]
+        sides = [side for side in self._lexicon.sides if finding.label(side) in wanted]
+        side = self._lexicon.side_wording(sides)
+        labels = tuple(map(finding.label, sides))
+        slots = (Slot(0, len(side), "side", name, labels),) if sides else ()
+        text = self._lexicon.space.join(filter(None, [side, name]))
+        return Line(
+            text,
+            (name,),
+            slots,
+            finding.site,
+            bool(self._lexicon.sites(name)),
+            0,
+            True,
+            True,
+            position=0.5,
+        )
+
+    def _insert(self, kept: list[Placed], donor: Line, name: str) -> None:
+        """After the finding that it describes, or among what is said of its organ, or by itself."""
+        source, parent = next(iter(donor.cases), None), self._findings[name].feature_of
+        beside = [
+            n
+            for n, p in enumerate(kept)
+            if p.line.introduces and {name, parent} & {*p.line.findings}
+        ]
+        if not beside and self._lexicon.topic_carries and not donor.names_site:
+            same = [n for n, p in enumerate(kept) if p.line.site == donor.site]
+            beside = [n for n in same if kept[n].line.position <= donor.position] or same[:1]
+        if beside:
+            at = beside[-1]
+            while (
+                not _closes(kept[at].end)
+                and at + 1 < len(kept)
+                and _continues(kept[at + 1].line, donor)
+            ):
+                at += 1
+            kept[at : at + 1] = (
+                replace(kept[at], end=self._lexicon.comma),
+                Placed(donor, kept[at].end, source),
+            )
+        else:
+            earlier = (
+                n + 1
+                for n, p in enumerate(kept)
+                if _closes(p.end) and p.line.position <= donor.position
+            )
+            kept.insert(
+                max(earlier, default=0), Placed(donor, f"{self._lexicon.stop.strip()}\n", source)
+            )
+
+
+def donors_by_finding(wording: Wording) -> dict[str, list[Line]]:
+    """For each finding, the commonest clauses that state it."""
+    donors: dict[str, list[Line]] = defaultdict(list)
+    for line in sorted(wording.lines, key=lambda line: -line.uses):
+        for name in line.findings if line.reusable and line.introduces else ():
+            if len(donors[name]) < _DONORS:
+                donors[name].append(line)
+    return dict(donors)
+
+
+def _closes(end: str) -> bool:
+    return end.endswith("\n")
+
+
+def _continues(line: Line, donor: Line) -> bool:
+    return line.follows and not line.introduces and line.position <= donor.position
