@@ -20,6 +20,7 @@ _HEADERS = {
     "organ": "organ bodypart bodypartexamined anatomy 器官 部位",
     "modality": "modality 模态",
 }
+_IMAGE_FIELDS = ("path", "organ", "modality")
 ID_FIELDS = ("study_id", "accession", "study_uid", "id")
 
 
@@ -28,6 +29,7 @@ class Columns:
 
     def __init__(self, named: Mapping[str, str] | None = None) -> None:
         self.named = dict(named or {})
+        self.found: set[str] = set()
         for field in self.named.keys() - _HEADERS.keys():
             raise ArchiveError(
                 f"There is no field '{field}'. The fields are {', '.join(_HEADERS)}."
@@ -42,7 +44,18 @@ class Columns:
             for field, names in _HEADERS.items()
             if not set(names.split()).isdisjoint(cells)
         }
-        return {field: at for field, at in found.items() if at not in named.values()} | named
+        guessed = {
+            f: at for f, at in found.items() if f not in self.named and at not in named.values()
+        }
+        return guessed | named
+
+    def check_found(self, *, images: bool) -> None:
+        """Raise if a named column is in no table that has been read."""
+        for field in sorted(self.named.keys() - self.found):
+            if images or field not in _IMAGE_FIELDS:
+                raise ArchiveError(
+                    f"No table has a column '{self.named[field]}', which was named as {field}."
+                )
 
 
 def repeated(header: Sequence[str], positions: Mapping[str, int]) -> list[str]:

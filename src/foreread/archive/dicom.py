@@ -52,7 +52,7 @@ def read_dataset(stream: IO[bytes], *, pixels: bool) -> Dataset:
         stream.seek(_META_LENGTH_END + int.from_bytes(start[140:_META_LENGTH_END], "little"))
         _check_inflation(stream)
     stream.seek(0)
-    return pydicom.dcmread(stream, stop_before_pixels=not pixels, force=True)  # type: ignore[arg-type]
+    return pydicom.dcmread(stream, stop_before_pixels=not pixels, force=True)
 
 
 def _check_inflation(stream: IO[bytes]) -> None:

@@ -15,6 +15,7 @@ from pydicom.pixels import (
 )
 
 from foreread.archive.dicom import read_dataset
+from foreread.archive.dicom_codecs import plugin_for
 from foreread.archive.levels import sampled_frames, stretch, to_8_bits
 from foreread.errors import FileError
 from foreread.study import Pixels
@@ -30,10 +31,10 @@ def dicom_frames(stream: IO[bytes]) -> Iterator[Pixels]:
     syntax = dataset.file_meta.get("TransferSyntaxUID")
     stream.seek(0)
     source: Any = stream  # read frame by frame, so that a long loop is never in memory whole
-    if syntax in (None, uid.DeflatedExplicitVRLittleEndian) or not dataset.preamble:
+    if len(frames) == 1 or syntax in (None, uid.DeflatedExplicitVRLittleEndian):
         source = read_dataset(stream, pixels=True)
         source.file_meta.TransferSyntaxUID = syntax = syntax or _native_syntax(source)
-    plugin = _plugin(syntax, dataset)
+    plugin = plugin_for(syntax)
     for number, values in zip(
         frames, iter_pixels(source, indices=frames, decoding_plugin=plugin), strict=True
     ):
@@ -44,17 +45,6 @@ def _native_syntax(dataset: Dataset) -> uid.UID:
     implicit, little = dataset.original_encoding
     explicit = uid.ExplicitVRLittleEndian if little else uid.ExplicitVRBigEndian
     return uid.ImplicitVRLittleEndian if implicit else explicit
-
-
-def _plugin(syntax: uid.UID, dataset: Dataset) -> str:
-    """One decoder for each syntax, so that the pixels do not depend on what else is installed."""
-    if syntax in uid.JPEG2000TransferSyntaxes:
-        return "pylibjpeg"
-    if syntax in uid.JPEGLSTransferSyntaxes:
-        return "pyjpegls"
-    if syntax in uid.JPEGTransferSyntaxes:
-        return "pillow" if syntax == uid.JPEGBaseline8Bit else "gdcm"
-    return "pydicom" if syntax == uid.RLELossless else ""
 
 
 def _shown(values: npt.NDArray[Any], dataset: Dataset, frame: int) -> Pixels:

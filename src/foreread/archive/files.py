@@ -8,8 +8,9 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from io import BufferedIOBase
 from pathlib import Path, PurePosixPath
-from typing import IO, Literal
+from typing import IO, Literal, cast
 
 from foreread import limits
 from foreread.errors import ArchiveError, FileError
@@ -76,7 +77,7 @@ def opened(file: File, limit: int = limits.FILE_BYTES) -> Iterator[IO[bytes]]:
 
 def digest(file: File) -> str:
     with opened(file) as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(cast(BufferedIOBase, stream), "sha256").hexdigest()
 
 
 def kind(file: File) -> Kind:

@@ -39,6 +39,7 @@ def read_archive(
     With `images` false, only the reports are read.
     """
     path, fields, problems = Path(path), Columns(columns), list[Problem]()
+    table: File | None
     if path.is_file() and not is_zip(path.name):
         root, table = path.parent, list_files(path)[0]
         files = list_files(root) if images else []
@@ -64,6 +65,7 @@ def read_archive(
         if index and images
         else []
     )
+    fields.check_found(images=images)
     listed = listed or [row for row in rows if row.paths and images]
     found = take_inventory(rest) if not table or (images and not listed) else Inventory()
     if not table:

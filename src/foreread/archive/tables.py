@@ -5,6 +5,7 @@ import io
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from pathlib import PurePosixPath
 from typing import Any
@@ -19,9 +20,10 @@ from foreread.study import File
 _SHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 _JSON = (".jsonl", ".ndjson", ".json")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *_SHEETS, *_JSON)
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "cp1252"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
 _TITLE_ROWS = 30
 _EXACT_DIGITS = 15
+_OPEN_QUOTE = "\0open quote"
 
 _Lines = Iterator[tuple[int, list[str]]]
 
@@ -50,23 +52,25 @@ def read_table(
             if suffix in _JSON
             else _delimited(data)
         )
-        widest: list[str] = []
+        passed: list[list[str]] = [[]]
         tables = []
         for lines in readings:
             for _, header in islice(((n, cells) for n, cells in lines if any(cells)), _TITLE_ROWS):
                 at = columns.locate(header)
                 if at.keys() & ID_FIELDS and at.keys() & content:
+                    columns.found |= at.keys()
                     tables.append(_rows(file.name, header, at, lines, problems))
                     break
-                widest = max(
-                    widest,
-                    header,
-                    key=lambda row: (len(columns.locate(row)), len(row) * (not widest)),
-                )
+                passed.append(header)
         if tables:
             return list(chain(*tables))
     except FileError as error:
         raise ArchiveError(f"{file.name}: {error}.") from error
+    # The likeliest header has the most known columns, or else the most short cells.
+    widest = max(
+        passed,
+        key=lambda row: (len(columns.locate(row)), len(row) * all(len(cell) < 30 for cell in row)),
+    )
     lacking = content[0] if columns.locate(widest).keys() & ID_FIELDS else "study_id"
     raise ArchiveError(
         f"{file.name} has no '{columns.named.get(lacking, lacking)}' column; it has "
@@ -75,14 +79,15 @@ def read_table(
 
 
 def to_text(data: bytes) -> str:
-    from charset_normalizer import from_bytes
+    import chardet
 
-    match = from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
-    ).best()
-    if match is None:
-        raise FileError("it is not text in UTF-8, UTF-16, GB18030 or Windows-1252")
-    return str(match).lstrip("\ufeff").rstrip("\x1a")
+    guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
+    try:
+        return data.decode(guess["encoding"] or "utf-8").lstrip("\ufeff").rstrip("\x1a")
+    except UnicodeDecodeError as error:
+        raise FileError(
+            f"it is not text in UTF-8, UTF-16, GB18030 or Windows-1252 ({error})"
+        ) from error
 
 
 def _rows(
@@ -93,6 +98,8 @@ def _rows(
     headers = {field: header[position] for field, position in at.items()}
     for number, cells in lines:
         where = f"{name}, row {number}"
+        if cells == [_OPEN_QUOTE]:
+            raise FileError(f"row {number} has a quotation mark that is not closed")
         if any(cells[len(header) :]):
             what = f"it has {len(cells)} cells under {len(header)} headers; put text that holds the separator in quotes"
             problems.append(Problem(where, what))
@@ -107,15 +114,24 @@ def _delimited(data: bytes) -> list[_Lines]:
     text = to_text(data)
     csv.field_size_limit(limits.TABLE_BYTES)
 
+    source = io.StringIO(text, newline=None).readlines()
+
     def lines(separator: str) -> _Lines:
-        # The last line closes nothing, so it comes back as a row unless a quote was left open.
-        source = chain(io.StringIO(text, newline=None), ["\0"])
-        reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
+        read = partial(csv.reader, delimiter=separator, skipinitialspace=True)
+        reader, start = read(source), 0
         for number, cells in enumerate(reader, 1):
-            if cells == ["\0"]:
-                return
-            if number > 1 and len(cells) > 1 and cells[-1].endswith("\0"):
-                raise FileError(f"row {number} opens a quotation mark that is never closed")
+            # A quote left open runs on through other patients' rows, so long cells must be exact.
+            if reader.line_num > start + 1:
+                try:
+                    list(
+                        read(
+                            (line.rstrip(" \n") + "\n" for line in source[start : reader.line_num]),
+                            strict=True,
+                        )
+                    )
+                except csv.Error:
+                    yield number, [_OPEN_QUOTE]
+            start = reader.line_num
             yield number, [_cell(cell) for cell in cells]
 
     return [lines(separator) for separator in ",;\t|"]

@@ -96,7 +96,7 @@ def _retrieval(
     main, cases = {}, {}
     for name, section in writing.sections.items():
         labels = np.array(["", *section.labels])
-        main[name] = set(labels[section.classifier.findings].tolist())
+        main[name] = set(labels[section.decision.findings].tolist())
         cases[name] = {
             key: main[name].intersection(labels[row])
             for key, row in zip(section.cases, section.truth, strict=True)

@@ -20,6 +20,7 @@ _FULL_WIDTH = {
     for code in range(0xFF01, 0xFF5F)
     if chr(code) not in "，：；（）！？"
 }
+_FULL_WIDTH[ord("’")] = "'"
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u2060\ufeff"))
 
 

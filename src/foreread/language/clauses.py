@@ -10,6 +10,7 @@ from foreread.language.lexicon import CONTENT, QUALIFIERS, Lexicon, Word
 _STOP = re.compile(r"\[[^\]]*\]|(?P<stop>[.。!！?？][.。!！?？\s]*|\n\s*)")
 _PUNCTUATION = ("comma", "colon", "pause", "bracket")
 _SUBSTANCE = (*CONTENT, "normal", "negation", "denial", "absence", "blank", "comparison", "aside")
+ANSWERS = ("denial", "absence", "negation", "verb", "blank", *QUALIFIERS)
 _UNFINISHED = ("negation", "filler", "and", "or", "article", "link", "comma", *QUALIFIERS)
 
 
@@ -60,15 +61,15 @@ def clauses(sentence: str, lexicon: Lexicon) -> tuple[Clause, ...]:
     if not groups:
         return ()
     starts = [group[0].start for group in groups] + [len(sentence)]
-    return tuple(
-        Clause(
-            text=sentence[start : group[-1].end],
-            end=sentence[group[-1].end : following],
-            words=tuple(Word(w.role, w.key, w.start - start, w.end - start) for w in group),
-            asserted=_asserted(group),
-        )
-        for group, (start, following) in zip(groups, pairwise(starts), strict=True)
-    )
+    found = []
+    for group, (start, following) in zip(groups, pairwise(starts), strict=True):
+        asserted = _asserted(group)
+        if asserted is None:
+            group, asserted = list(map(_opposite, group)), len(group)
+        placed = tuple(Word(w.role, w.key, w.start - start, w.end - start) for w in group)
+        end = group[-1].end
+        found.append(Clause(sentence[start:end], sentence[end:following], placed, asserted))
+    return tuple(found)
 
 
 def _ends_sentence(before: str, stop: re.Match[str], lexicon: Lexicon) -> bool:
@@ -88,7 +89,7 @@ def _breaks(clause: list[Word], word: Word, rest: list[Word], lexicon: Lexicon) 
         return False
     if word.role == "pause" or (word.role == "comma" and not lexicon.lists_cross_commas):
         return True
-    roles = {w.role for w in clause}
+    roles: set[str] = {w.role for w in clause}
     if not roles.intersection(_SUBSTANCE):
         return False
     negating = "negation" in roles
@@ -97,7 +98,7 @@ def _breaks(clause: list[Word], word: Word, rest: list[Word], lexicon: Lexicon) 
         case "comma":
             return not _continues_list(roles, rest)
         case "colon":  # "Effusion: none"
-            return following not in ("denial", "absence", "normal") and len(rest) > 1
+            return not {w.role for w in rest} <= {*ANSWERS, "normal", "filler", "comma"}
         case "link":
             return not negating and "aside" not in roles
         case "and":
@@ -110,7 +111,11 @@ def _breaks(clause: list[Word], word: Word, rest: list[Word], lexicon: Lexicon) 
             )
             return following in opens or (not negating and bool(roles & {"normal", "verb"}))
         case "negation":  # "a nodule without calcification", but not "the heart is not enlarged"
-            return lexicon.lists_cross_commas and not negating and clause[-1].role != "verb"
+            return (
+                lexicon.lists_cross_commas
+                and not negating
+                and clause[-1].role not in ("verb", "colon")
+            )
     return True
 
 
@@ -131,7 +136,8 @@ def _continues_list(roles: set[str], rest: list[Word]) -> bool:
     return "or" in ahead or not {"verb", "hedge", *QUALIFIERS}.intersection(item)
 
 
-def _asserted(words: list[Word]) -> int:
+def _asserted(words: list[Word]) -> int | None:
+    """How many words come before the negation; None where what is negated is normality."""
     for at, word in enumerate(words):
         if word.role == "aside":
             return at
@@ -142,8 +148,7 @@ def _asserted(words: list[Word]) -> int:
         if word.role == "negation":
             denied = [w.role for w in words[at + 1 :] if w.role in (*CONTENT, "normal", "blank")]
             if denied[:1] == ["normal"] and not _is_noun_phrase(words[at + 1 :]):
-                words[at:] = [_opposite(w) for w in words[at:]]
-                return len(words)
+                return None
             return at if denied else 0
     return len(words)
 

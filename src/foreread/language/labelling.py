@@ -41,9 +41,7 @@ class Labeller:
     def __init__(self, taxonomy: Taxonomy, section: str) -> None:
         self.lexicon = lexicon(taxonomy.language)
         self._findings: dict[Term, list[Finding]] = defaultdict(list)
-        self._rank = {
-            f.name: (f.feature_of is not None, n) for n, f in enumerate(taxonomy.of(section))
-        }
+        self._rank = {f.name: (bool(f.feature_of), n) for n, f in enumerate(taxonomy.of(section))}
         for finding in taxonomy.of(section):
             for wording in finding.terms:
                 self._findings[term_of(wording, self.lexicon)].append(finding)
@@ -52,13 +50,25 @@ class Labeller:
             for wording in taxonomy.normal_wording
             for _, found in phrases(wording, self.lexicon)
             for phrase in found
-        }
+        } - self._findings.keys()
         self.read = lru_cache(maxsize=20_000)(self._read)
 
     def labels(self, text: str) -> set[str]:
         """The labels of blanked text."""
         read = (reading for s in sentences(text, self.lexicon) for reading in self.read(s))
         return {label for reading in read for label in reading.labels}
+
+    def denied(self, clause: Clause, site: str | None) -> tuple[str, ...]:
+        """The findings that a clause about `site` rules out: "no nodule", or "regular"."""
+        terms = [
+            p.term
+            for _, found in phrases(clause.text, self.lexicon)
+            for p in found
+            if not p.asserted
+        ]
+        terms += [(f"not {word.key}",) for word in clause.words if word.role == "normal"]
+        found = (_at_site(self._findings.get(term, ()), site) for term in terms)
+        return tuple(finding.name for finding in found if finding)
 
     def _read(self, sentence: str) -> tuple[Reading, ...]:
         readings = []
@@ -84,7 +94,7 @@ class Labeller:
                     embellished=any(findings and not whole for _, findings, whole in matches),
                 )
             )
-            subject = next((head for _, head in heads if head.feature_of is None), subject)
+            subject = next((head for _, head in heads if not head.feature_of), subject)
         return tuple(readings)
 
     def _match(self, phrase: Phrase) -> tuple[list[Finding], bool]:
@@ -123,7 +133,7 @@ def term_of(wording: str, rules: Lexicon) -> Term:
 
 def _at_site(findings: Sequence[Finding], site: str | None) -> Finding | None:
     fitting = [f for f in findings if f.site == site] or [
-        f for f in findings if site is None or f.site is None
+        f for f in findings if f.site is None or (site is None and not f.needs_site)
     ]
     return fitting[0] if fitting else None
 

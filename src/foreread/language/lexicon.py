@@ -78,6 +78,9 @@ class Lexicon:
     def knows(self, word: str) -> bool:
         return _singular(word.lower()) in self._longest
 
+    def only_deviates(self, wording: str) -> bool:
+        return all(word.role != "plain" for word in self.scan(wording))
+
     def side_wording(self, sides: list[str]) -> str:
         return self._side_wordings.get(" ".join(sides), "")
 
@@ -143,7 +146,9 @@ def _entries(rules: dict[str, Any]) -> dict[tuple[str, ...], list[tuple[Role, st
             entries.setdefault(_spelling(phrase), [(cast(Role, role), stem(phrase))])
     for role in ("site", *QUALIFIERS):
         for key, phrases in rules[role].items():
-            entries |= {_spelling(phrase): [(role, key)] for phrase in _phrases(phrases)}
+            entries |= {
+                _spelling(phrase): [(cast(Role, role), key)] for phrase in _phrases(phrases)
+            }
     for reading, phrases in rules["same"].items():
         meanings = [meaning for part in reading.split() for meaning in entries[_spelling(part)]]
         entries |= {_spelling(phrase): meanings for phrase in _phrases(phrases)}

@@ -1,20 +1,21 @@
 """Fact-Flow's first stage by rules: mine a taxonomy from the reports, then filter it by frequency."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from foreread.language.clauses import sentences
-from foreread.language.labelling import Labeller, Reading, term_of
+from foreread.language.features import mark_features
+from foreread.language.labelling import Labeller, Reading
 from foreread.language.lexicon import Lexicon
 from foreread.language.lexicon import lexicon as lexicon_of
-from foreread.language.phrases import Term, phrases
+from foreread.language.naming import name_findings
+from foreread.language.phrases import phrases
 from foreread.language.reports import Report
 from foreread.language.sections import Layout
 from foreread.language.synonyms import group_synonyms
 from foreread.language.taxonomy import Finding, Taxonomy
-from foreread.language.terms import Usage, mine_terms
+from foreread.language.terms import mine_terms
 
-_FEATURE_SHARE = 0.85
 _ROUTINE_SHARE = 0.25
 
 Texts = list[tuple[str, str]]
@@ -39,10 +40,13 @@ def mine_taxonomy(
         # What the author states and then concludes to be normal is not a finding.
         cleared = max(min_patients, _ROUTINE_SHARE * len(all_clear & patients))
         routine = [usage for usage in usages if len(usage.patients & all_clear) >= cleared]
-        normal_wording |= {*anatomy, *(_commonest(usage) for usage in routine)}
+        normal_wording |= {*anatomy, *(usage.commonest for usage in routine)}
         groups = group_synonyms([usage for usage in usages if usage not in routine], len(patients))
-        draft = _taxonomy(lexicon, _name(groups, section, lexicon), normal_wording)
-        draft = _taxonomy(lexicon, _mark_features(draft, section, texts), normal_wording)
+        draft = _taxonomy(lexicon, name_findings(groups, section, lexicon), normal_wording)
+        read = (readings for _, readings in _readings(draft, section, texts))
+        draft = _taxonomy(
+            lexicon, mark_features(draft.findings, read, len(texts), lexicon), normal_wording
+        )
         qualified, counts = _qualify(draft, section, texts)
         findings += qualified
         support |= {(section, label): count for label, count in counts.items()}
@@ -60,41 +64,6 @@ def _is_all_clear(impression: str, lexicon: Lexicon) -> bool:
     return any(c.reassures for c, _ in read) and all(c.reassures or not found for c, found in read)
 
 
-def _commonest(usage: Usage) -> str:
-    return (usage.wordings + usage.sited).most_common(1)[0][0]
-
-
-def _name(groups: list[list[Usage]], section: str, lexicon: Lexicon) -> list[Finding]:
-    """Each finding under the archive's commonest wording, with its site where that is needed."""
-    findings: dict[str, Finding] = {}
-    named: set[Term] = set()
-    for group in groups:
-        lead = group[0]
-        usual = [u for u in group if len(u.patients) >= 0.8 * len(lead.patients)]
-        fullest = max(usual, key=lambda usage: len(usage.term))
-        sited = fullest.sited.total() >= fullest.wordings.total() / 4
-        name = fullest.sited.most_common(1)[0][0] if sited else _commonest(fullest)
-        vague = lead.term in named or _only_deviates(name, lexicon)
-        named.add(lead.term)
-        if lead.site and vague and not lexicon.sites(name):
-            name = lexicon.space.join([lead.site, name])
-        terms = [_commonest(u) for u in group if _reads_back(_commonest(u), u, lexicon)]
-        if terms and name not in findings:
-            findings[name] = Finding(
-                name=name, section=section, site=lead.site, terms=tuple(dict.fromkeys(terms))
-            )
-    return list(findings.values())
-
-
-def _only_deviates(wording: str, lexicon: Lexicon) -> bool:
-    return all(word.role != "plain" for word in lexicon.scan(wording))
-
-
-def _reads_back(wording: str, usage: Usage, lexicon: Lexicon) -> bool:
-    found = [phrase for _, here in phrases(wording, lexicon) for phrase in here]
-    return bool(found) and term_of(wording, lexicon) == usage.term
-
-
 def _readings(
     taxonomy: Taxonomy, section: str, texts: Texts
 ) -> Iterator[tuple[str, tuple[Reading, ...]]]:
@@ -102,40 +71,6 @@ def _readings(
     for patient, text in texts:
         for sentence in sentences(text, labeller.lexicon):
             yield patient, labeller.read(sentence)
-
-
-def _mark_features(taxonomy: Taxonomy, section: str, texts: Texts) -> list[Finding]:
-    """A finding that is hardly ever stated but after a commoner one is a feature of it."""
-    together: Counter[tuple[str, str]] = Counter()
-    for _, readings in _readings(taxonomy, section, texts):
-        so_far: set[str] = set()
-        pairs = set()
-        for reading in readings:
-            so_far.update(finding.name for finding in reading.findings)
-            pairs.update((finding.name, name) for finding in reading.findings for name in so_far)
-        together.update(pairs)
-    marked: list[Finding] = []
-    rules = lexicon_of(taxonomy.language)
-    for finding in taxonomy.of(section):
-        stated = together[finding.name, finding.name]
-        parents = {
-            other.name: together[finding.name, other.name]
-            for other in marked
-            if other.feature_of is None
-            and other.site == finding.site
-            and not _only_deviates(other.name, rules)
-            and not _ubiquitous(other, finding, len(texts))
-        }
-        parent = max(parents, key=parents.__getitem__, default=None)
-        if parent and parents[parent] < _FEATURE_SHARE * stated:
-            parent = None
-        marked.append(finding.model_copy(update={"feature_of": parent, "patients": stated}))
-    return marked
-
-
-def _ubiquitous(parent: Finding, feature: Finding, reports: int) -> bool:
-    """What nearly every report states stands beside everything, and explains only its own kinds."""
-    return parent.patients >= 0.9 * reports and parent.terms[0] not in feature.terms[0]
 
 
 def _qualify(
@@ -160,7 +95,7 @@ def _qualify(
                 "qualifiers": tuple(sorted(qualifiers[f.name])),
                 "patients": len(patients[f.name]),
                 # "Slightly coarse", said of most patients, is how this archive describes health.
-                "variant": _only_deviates(f.name, rules)
+                "variant": rules.only_deviates(f.name)
                 and len(patients[f.label(rules.mild)]) > everyone / 2,
             }
         )
@@ -183,7 +118,7 @@ def _most_useful(
         f.model_copy(
             update={
                 "qualifiers": tuple(q for q in f.qualifiers if (f.section, f.label(q)) in kept),
-                "feature_of": f.feature_of if (f.section, f.feature_of) in kept else None,
+                "feature_of": tuple(name for name in f.feature_of if (f.section, name) in kept),
             }
         )
         for f in findings

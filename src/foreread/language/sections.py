@@ -7,7 +7,7 @@ from itertools import combinations
 
 from pydantic import BaseModel, ConfigDict
 
-from foreread.language.clauses import sentences
+from foreread.language.clauses import ANSWERS, clauses, sentences
 from foreread.language.lexicon import Lexicon
 
 _HEADING = re.compile(
@@ -15,6 +15,7 @@ _HEADING = re.compile(
     r"|(?<![^\n])[#*【 ]*(?P<alone>[^\W\d_][^:：.。,，;；\n\[\]*】]{1,30})(?:\**$|】))"
 )
 _COMMON = 0.02
+_SAMPLE = 500
 
 
 class Section(BaseModel):
@@ -44,7 +45,7 @@ def split(text: str, layout: Layout, lexicon: Lexicon) -> dict[str, str]:
     """Blanked text by section name, and under `IMPRESSION`. Empty sections are left out."""
     names = {alias: section.name for section in layout.sections for alias in section.aliases}
     parts: dict[str, list[str]] = defaultdict(list)
-    loose = []
+    loose, trailing = [], []
     for heading, body in _cut(text, set(names), lexicon):
         role = lexicon.heading_role(heading)
         if heading.casefold() in names:
@@ -53,8 +54,12 @@ def split(text: str, layout: Layout, lexicon: Lexicon) -> dict[str, str]:
             parts[IMPRESSION].append(body)
         elif role == "body" or not heading:
             loose.append(body)
-    headed = {name for name, bodies in parts.items() if "".join(bodies).strip()}
-    for name, sentence in _by_keywords("\n".join(loose), layout, lexicon):
+        elif role == "ignored":
+            trailing.append(body.lstrip().partition("\n")[2])
+    headed = {name for name, bodies in parts.items() if "".join(bodies).strip()} - {IMPRESSION}
+    # In a report with no other body, it is what follows a line such as "Patient: ...".
+    body = "\n".join(loose if headed or "".join(loose).strip() else trailing)
+    for name, sentence in _by_keywords(body, layout, lexicon, preamble=bool(headed)):
         if name not in headed:
             parts[name].append(sentence)
     joined = {name: "\n".join(bodies).strip() for name, bodies in parts.items()}
@@ -97,17 +102,9 @@ def _cut(text: str, names: set[str], lexicon: Lexicon) -> list[tuple[str, str]]:
             names and match["name"] and _opens_line(match) and _is_organ(name, lexicon)
         )
         if name.casefold() in names or role or other_organ:
-            body = text[start : match.start()]
-            found += _one_line_field(heading, body, lexicon)
+            found.append((heading, text[start : match.start()]))
             heading, start = name, match.end()
-    return found + _one_line_field(heading, text[start:], lexicon)
-
-
-def _one_line_field(heading: str, body: str, lexicon: Lexicon) -> list[tuple[str, str]]:
-    """What follows the line "Patient: ..." is the report again, not more of that field."""
-    if lexicon.heading_role(heading) != "ignored":
-        return [(heading, body)]
-    return [("", body.lstrip().partition("\n")[2])]
+    return [*found, (heading, text[start:])]
 
 
 def _opens_line(match: re.Match[str]) -> bool:
@@ -117,6 +114,12 @@ def _opens_line(match: re.Match[str]) -> bool:
 def _is_organ(name: str, lexicon: Lexicon) -> bool:
     roles = {word.role for word in lexicon.scan(name)}
     return "site" in roles and roles <= {"site", "aspect", "and", "or"}
+
+
+def _is_question(name: str, answer: str, lexicon: Lexicon) -> bool:
+    """In "Effusion: none" or "Effusion: small, left", the heading is itself the finding."""
+    roles = {word.role for word in lexicon.scan(answer[:80])} - {"filler", "comma"}
+    return bool(roles) and roles.issubset(ANSWERS) and not _is_organ(name, lexicon)
 
 
 def _common_headings(reports: Sequence[str], lexicon: Lexicon, enough: float) -> set[str]:
@@ -130,6 +133,7 @@ def _common_headings(reports: Sequence[str], lexicon: Lexicon, enough: float) ->
             if (name := match["name"] or match["alone"])
             and (match["name"] or _is_organ(name, lexicon))
             and not lexicon.heading_role(name)
+            and not _is_question(name, text[match.end() :].partition("\n")[0], lexicon)
         ]
         first = {name for name, opens in found if opens}
         opening.update(first)
@@ -200,19 +204,34 @@ def _examined_apart(reports: Sequence[str], lexicon: Lexicon, enough: float) -> 
     lead_of = {site: lead for lead, sites in groups.items() for site in sites}
     leads = [[lead_of[site] for site in sites if site in lead_of] for sites in mentions]
     alone = Counter(found[0] for found in leads if len(set(found)) == 1)
-    if any(alone[lead] < enough for lead in groups):
+    # An organ that is only named when something is wrong with it was not examined apart.
+    cleared = {
+        lead_of.get(word.key)
+        for text in reports[:_SAMPLE]
+        for sentence in sentences(text, lexicon)
+        for clause in clauses(sentence, lexicon)
+        for word in clause.words
+        if clause.reassures and word.role == "site"
+    }
+    unplaced = sum(not found for found in leads)
+    if unplaced > 0.05 * len(reports) or any(alone[o] < enough or o not in cleared for o in groups):
         return ()
     return tuple(Section(name=o, heading="", sites=tuple(groups[o])) for o in _usual_order(leads))
 
 
-def _by_keywords(text: str, layout: Layout, lexicon: Lexicon) -> list[tuple[str, str]]:
+def _by_keywords(
+    text: str, layout: Layout, lexicon: Lexicon, *, preamble: bool
+) -> list[tuple[str, str]]:
     """Each sentence goes with the first organ that it names, or else with the one before it."""
     if len(layout.sections) == 1:
         return [(layout.sections[0].name, text)]
     owner = {site: section.name for section in layout.sections for site in section.sites}
-    found, current = [], None
+
+    def first_organ(words: str, otherwise: str | None) -> str | None:
+        return next((owner[site] for site in lexicon.sites(words) if site in owner), otherwise)
+
+    found, current = [], None if preamble else first_organ(text, None)
     for sentence in sentences(text, lexicon):
-        current = next((owner[site] for site in lexicon.sites(sentence) if site in owner), current)
-        if current is not None:
+        if (current := first_organ(sentence, current)) is not None:
             found.append((current, sentence))
     return found

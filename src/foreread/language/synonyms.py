@@ -1,7 +1,8 @@
 """Group the terms that mean one finding."""
 
 import math
-from os.path import commonprefix
+
+from rapidfuzz.distance import Prefix
 
 from foreread.language.terms import Usage
 
@@ -14,7 +15,9 @@ def group_synonyms(usages: list[Usage], patients: int) -> list[list[Usage]]:
     for usage in sorted(
         usages, key=lambda u: (-len(u.patients), len(u.term), u.term, u.site or "")
     ):
-        group = next((g for g in groups if _synonymous(g[0], usage, patients)), None)
+        group = next(
+            (g for g in groups if any(_synonymous(other, usage, patients) for other in g)), None
+        )
         if group is None:
             groups.append([usage])
         else:
@@ -41,13 +44,13 @@ def _same_root(a: Usage, b: Usage) -> bool:
     if len(a.term) != 1 or len(b.term) != 1 or a.term == b.term:
         return False
     shorter, longer = sorted((len(a.term[0]), len(b.term[0])))
-    return len(commonprefix([a.term[0], b.term[0]])) >= max(5, shorter - 1, longer - 3)
+    return Prefix.similarity(a.term[0], b.term[0]) >= max(5, shorter - 1, longer - 3)
 
 
 def _abbreviates(short: Usage, long: Usage) -> bool:
     initials = {
         "".join(word[0] for word in wording.split()).upper()
-        for wording in long.wordings + long.sited
+        for wording in long.wordings
         if wording.count(" ") >= 2
     }
     return not initials.isdisjoint(short.wordings)

@@ -16,17 +16,19 @@ Correct this file and pass it to `foreread train --taxonomy`.
   name        what drafts call the finding
   terms       wordings that state it; to merge two findings, move one's terms to the other
   site        the organ that it must be said of, or null for any
-  feature_of  the finding that it describes, or null for a disease in its own right
+  needs_site  false if the terms also mean this finding where no organ is named
+  feature_of  the findings that it may describe; none for a disease in its own right
   variant     true for a normal variant: stated on evidence, but the section stays normal
   qualifiers  sides, places, grades and counts that get labels of their own
-Wording under normal_wording is never a finding. Whatever is listed nowhere is an "other finding"."""
+Wording under normal_wording is no finding. Whatever is listed nowhere is an "other finding"."""
 
 
 class Finding(Settings):
     name: str = Field(min_length=1, pattern=r"^[^\[\]\n]+$")
     section: str = ""
     site: str | None = None
-    feature_of: str | None = None
+    needs_site: bool = False
+    feature_of: tuple[str, ...] = ()
     variant: bool = False
     terms: tuple[str, ...] = Field(min_length=1)
     qualifiers: tuple[str, ...] = ()
@@ -51,11 +53,11 @@ class Taxonomy(Settings):
             twice = [name for name, count in Counter(self.labels(section)).items() if count > 1]
             if twice:
                 raise ValueError(f"'{twice[0]}' is listed twice: give it one entry with all terms")
-        diseases = {(f.section, f.name) for f in self.findings if f.feature_of is None}
+        diseases = {(f.section, f.name) for f in self.findings if not f.feature_of}
         for finding in self.findings:
-            if finding.feature_of and (finding.section, finding.feature_of) not in diseases:
+            if stray := [n for n in finding.feature_of if (finding.section, n) not in diseases]:
                 raise ValueError(
-                    f"'{finding.name}' is a feature of '{finding.feature_of}', "
+                    f"'{finding.name}' is a feature of '{stray[0]}', "
                     "which is not a disease of the same section"
                 )
             for key, role in [
@@ -74,13 +76,13 @@ class Taxonomy(Settings):
 
     def labels(self, section: str) -> list[str]:
         """Every label of a section, each after the one that it depends on."""
-        findings = sorted(self.of(section), key=lambda finding: finding.feature_of is not None)
+        findings = sorted(self.of(section), key=lambda finding: bool(finding.feature_of))
         return [name for f in findings for name in (f.name, *map(f.label, f.qualifiers))] + [OTHER]
 
     def parents(self, section: str) -> dict[str, str]:
-        """For each label that describes another, that other."""
+        """For each label that always describes one other, that other."""
         findings = self.of(section)
-        features = {f.name: f.feature_of for f in findings if f.feature_of}
+        features = {f.name: f.feature_of[0] for f in findings if len(f.feature_of) == 1}
         return features | {f.label(q): f.name for f in findings for q in f.qualifiers}
 
     def abnormal(self, section: str) -> set[str]:

@@ -10,6 +10,7 @@ from foreread.language.lexicon import Lexicon
 from foreread.language.phrases import Phrase, Term, phrases
 
 _NORMAL_SHARE = 0.3
+_MOST_USES = 0.95
 
 
 @dataclass
@@ -18,9 +19,13 @@ class Usage:
 
     term: Term
     site: str | None
+    needs_site: bool = True
     patients: set[str] = field(default_factory=set)
     wordings: Counter[str] = field(default_factory=Counter)
-    sited: Counter[str] = field(default_factory=Counter)  # wordings that name the site as well
+
+    @property
+    def commonest(self) -> str:
+        return self.wordings.most_common(1)[0][0]
 
 
 def mine_terms(
@@ -51,8 +56,7 @@ def mine_terms(
             if (term := phrase.term[start:end]) in terms:
                 usage = usages[term].setdefault(phrase.site, Usage(term, phrase.site))
                 usage.patients |= patients
-                wording, sited = _wording(clause, phrase, start, end, lexicon)
-                (usage.sited if sited else usage.wordings)[wording] += len(patients)
+                usage.wordings[_wording(clause, phrase, start, end, lexicon)] += len(patients)
     found = [usage for sites in usages.values() for usage in _by_site(sites, min_patients)]
     return _without_compounds(found), sorted(anatomy.values())
 
@@ -70,7 +74,7 @@ def _anatomy(uses: list[_Use], lexicon: Lexicon, min_patients: int) -> dict[Term
             (normal if clause.reassures else bare)[phrase.term].update(patients)
             for start, end in () if clause.reassures else parts(phrase):
                 bare[phrase.term[start:end]].update(patients)
-            wordings[phrase.term] = _wording(clause, phrase, 0, len(phrase.term), lexicon)[0]
+            wordings[phrase.term] = _wording(clause, phrase, 0, len(phrase.term), lexicon)
     return {
         term: wordings[term]
         for term, patients in normal.items()
@@ -88,27 +92,32 @@ def _standing_alone(uses: list[_Use], lexicon: Lexicon, min_patients: int) -> se
     return {term for term, patients in alone.items() if len(patients) >= min_patients}
 
 
-def _wording(
-    clause: Clause, phrase: Phrase, start: int, end: int, lexicon: Lexicon
-) -> tuple[str, bool]:
+def _wording(clause: Clause, phrase: Phrase, start: int, end: int, lexicon: Lexicon) -> str:
     """A slice of a phrase as written, with the organ and aspect words at its edges."""
     content = phrase.content
     first = phrase.words.index(content[start - 1]) + 1 if start else 0
     last = phrase.words.index(content[end]) if end < len(content) else len(phrase.words)
     words = [word for word in phrase.words[first:last] if word.role != "grade"]
+    if words[0].role == "aspect" and any(
+        w.role == "side" and w.end == words[0].start for w in clause.words
+    ):
+        del words[0]  # the second half of a word for a side
     spans = list(dict.fromkeys((word.start, word.end) for word in words))
     written = [clause.text[a:b] for a, b in spans]
     plain = (w if w.isupper() and len(w) < 5 else w.lower() for w in written)
-    return lexicon.space.join(plain), any(word.role == "site" for word in words)
+    return lexicon.space.join(plain)
 
 
 def _by_site(sites: dict[str | None, Usage], min_patients: int) -> list[Usage]:
     """Mentions that name no site go with the usual one; with no usual one, any site will do."""
     unsited = sites.pop(None, None)
     ranked = sorted(sites.values(), key=lambda usage: (-len(usage.patients), usage.site))
-    if unsited and ranked and len(ranked[0].patients) >= len(unsited.patients) / 4:
-        _absorb(ranked[0], unsited)
+    if ranked and (not unsited or len(ranked[0].patients) >= len(unsited.patients) / 4):
+        ranked[0].needs_site = False
+        if unsited:
+            _absorb(ranked[0], unsited)
     elif unsited:
+        unsited.needs_site = False
         for usage in ranked:
             if len(usage.patients) < min_patients:
                 _absorb(unsited, usage)
@@ -119,17 +128,16 @@ def _by_site(sites: dict[str | None, Usage], min_patients: int) -> list[Usage]:
 def _absorb(usage: Usage, other: Usage) -> None:
     usage.patients |= other.patients
     usage.wordings += other.wordings
-    usage.sited += other.sited
 
 
 def _without_compounds(usages: list[Usage]) -> list[Usage]:
-    """ "Calcified nodule" says nothing more where "calcified" and "nodule" are both terms."""
-    known = {(usage.term, usage.site) for usage in usages}
-    return [
-        usage
-        for usage in usages
-        if not any(
-            (usage.term[:cut], usage.site) in known and (usage.term[cut:], usage.site) in known
-            for cut in range(1, len(usage.term))
+    """Drop "calcified nodule" where "calcified" and "nodule" are terms with other uses too."""
+    patients = {(usage.term, usage.site): len(usage.patients) for usage in usages}
+
+    def redundant(usage: Usage, cut: int) -> bool:
+        halves = (
+            patients.get((half, usage.site), 0) for half in (usage.term[:cut], usage.term[cut:])
         )
-    ]
+        return _MOST_USES * min(halves) > len(usage.patients)
+
+    return [u for u in usages if not any(redundant(u, cut) for cut in range(1, len(u.term)))]

@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from foreread.draft import CHECK, NOT_ASSESSED, Draft, DraftSection, SimilarCase, StatedFinding
+from foreread.draft import (
+    CHECK,
+    NOT_ASSESSED,
+    Draft,
+    DraftSection,
+    SimilarCase,
+    StatedFinding,
+    Status,
+)
 from foreread.evidence import Evidence
 from foreread.language.lexicon import lexicon
 from foreread.language.sections import Section
@@ -36,7 +44,7 @@ class Drafter:
         if study.skipped:
             warnings.append(f"Files that are not images were skipped: {study.skipped}.")
         if not seen.images:
-            status = "refused" if seen.set_aside else "unreadable"
+            status: Status = "refused" if seen.set_aside else "unreadable"
             return Draft(study.id, status, (*warnings, "There is no usable image."))
         layout = self._writing.layout
         sections = [
@@ -86,6 +94,10 @@ class Drafter:
         candidates = self._composers[section.name].candidates(evidence)
         verified = self._verifiers[section.name].first_sound(candidates, evidence)
         doubts = [*doubts, *verified.doubts]
+        said = {name for sentence in verified.sentences for name in sentence.findings}
+        chances = {name: p for name, p in evidence.probabilities.items() if name in said}
+        if weak := [name for name, probability in chances.items() if probability < 0.5]:
+            doubts.append(f"Less likely than not: {'; '.join(weak)}.")
         text = self._rules.space.join(sentence.text for sentence in verified.sentences)
         return DraftSection(
             heading=section.heading,
@@ -94,9 +106,7 @@ class Drafter:
             confidence=round(evidence.confidence, 3),
             images=images,
             findings=tuple(
-                StatedFinding(name, round(probability, 3))
-                for name, probability in evidence.probabilities.items()
-                if name in evidence.stated
+                StatedFinding(name, round(probability, 3)) for name, probability in chances.items()
             ),
             neighbours=tuple(
                 SimilarCase(n.case, round(n.similarity, 3))

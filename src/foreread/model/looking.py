@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -78,7 +79,7 @@ def look(
             )
         keys = [digests[image.file] for study in studies for image in study.images]
         chosen = np.sort(np.random.default_rng(plan.seed).permutation(len(keys))[:_SAMPLE])
-        sample = np.fromiter(
+        sample: Any = np.fromiter(
             (cache.mean(keys[n]) for n in chosen),
             np.dtype((np.float32, sum(trunk.parts))),
             len(chosen),

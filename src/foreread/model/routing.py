@@ -125,7 +125,7 @@ def _route_by_reports(
             group.append(n)
     while len(groups) > 1:
         covered = np.column_stack([written[:, group].any(1) for group in groups])
-        used = covered.any(1)[pictures.studies]
+        used = np.asarray(covered[pictures.studies].any(1))
         allowed, studies = covered[pictures.studies[used]], pictures.studies[used]
         names = [" + ".join(sections[n].name for n in group) for group in groups]
         router, held_out = train_router(

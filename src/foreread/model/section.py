@@ -10,6 +10,7 @@ from foreread.retrieval.corpus import Corpus
 from foreread.stored import Stored, StoredFlags, StoredFloats
 from foreread.study import Flags, Floats, Indices
 from foreread.vision.classifier import Classifier
+from foreread.vision.decision import Decision
 from foreread.vision.linear import Linear, logit, sigmoid
 from foreread.writing.wording import Wording
 
@@ -43,6 +44,7 @@ class SectionModel(Stored):
     truth: StoredFlags
     fusion: Fusion
     classifier: Classifier
+    decision: Decision
     corpus: Corpus
     reliability: Linear
     wording: Wording
@@ -59,21 +61,19 @@ class SectionModel(Stored):
         self, probabilities: Floats, similarities: Floats, rows: Indices, plan: Plan
     ) -> Evidence:
         """Join the two papers' evidence for one case, and say where it is weak or in conflict."""
-        stated = self.classifier.decide(probabilities)
+        stated = self.decision(probabilities)
         hits = self.truth[rows, 0]
         signs = reliability_signs(
-            probabilities, stated, self.classifier.findings, hits[:, : plan.routing.neighbours]
+            probabilities, stated, self.decision.findings, hits[:, : plan.routing.neighbours]
         )
         confidence = float(sigmoid(self.reliability(signs))[0, 0])
         retrieval = rank_confidence(hits[0], plan.routing)
         routed = is_routed(retrieval, plan.routing)
         chances = dict(zip(self.labels, probabilities[0, 1:].tolist(), strict=True))
         names = [label for label, flag in zip(self.labels, stated[0, 1:], strict=True) if flag]
-        weak = [label for label in names if chances[label] < 0.5]
         doubts = {
             "The archive has too few abnormal cases to tell them from normal ones.": not self.knows_abnormal,
             "The evidence is weak.": confidence < plan.confident,
-            f"Less likely than not: {'; '.join(weak)}.": bool(weak),
             "The most similar archive cases disagree.": routed and hits[0, 0] != stated[0, 0],
             "Something looks abnormal that the model cannot name.": OTHER in names,
         }

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foreread.language.taxonomy import Taxonomy
+from foreread.language.labelling import Labeller
+from foreread.language.taxonomy import OTHER, Taxonomy
 from foreread.model.card import LabelFigures, SectionFigures
 from foreread.model.plan import Plan
 from foreread.model.section import Fusion, SectionModel, reliability_signs
 from foreread.retrieval.training import build_corpus
 from foreread.study import Flags, Floats, Indices
-from foreread.vision.calibration import logistic
+from foreread.vision.calibration import logistic, threshold
 from foreread.vision.classifier_training import train_classifier
+from foreread.vision.decision import Decision, find_rivals
 from foreread.vision.linear import Linear
 from foreread.writing.similarity import rarity
 from foreread.writing.wording import collect_wording
@@ -41,15 +43,15 @@ def train_section(
             for n in labels
         ),
     )
-    findings = np.array([parent == 0 for parent in parents])
     pooled = np.stack([case.pooled for case in cases])
     fusion = _fit_fusion(pooled)
     vectors = fusion(pooled)
     classifier, probabilities = train_classifier(
-        vectors, truth, parents, findings, folds, plan.logit_adjustment
+        vectors, truth, parents, folds, plan.logit_adjustment
     )
+    decision = _fit_decision(taxonomy, name, probabilities, truth, parents)
     hits = _held_out_hits(vectors, truth[:, 0], folds, plan)
-    stated = classifier.decide(probabilities)
+    stated, findings = decision(probabilities), decision.findings
     right = np.where(stated[:, 0], (stated & truth & findings).any(1), ~truth[:, 0])
     signs = reliability_signs(probabilities, stated, findings, hits)
     weights, offset = logistic(signs, right, np.array([1, 0], np.float32))
@@ -60,6 +62,7 @@ def train_section(
         truth=truth,
         fusion=fusion,
         classifier=classifier,
+        decision=decision,
         corpus=build_corpus(vectors, truth[:, 0], plan.retriever, plan.seed),
         reliability=Linear(weight=weights[:, None], bias=np.array([offset], np.float32)),
         wording=wording,
@@ -78,6 +81,36 @@ def train_section(
         },
     )
     return model, figures
+
+
+def _fit_decision(
+    taxonomy: Taxonomy,
+    section: str,
+    probabilities: Floats,
+    truth: Flags,
+    parents: tuple[int | None, ...],
+) -> Decision:
+    """Thresholds come from held-out `probabilities`."""
+    column = {label: n for n, label in enumerate(taxonomy.labels(section), 1)}
+    needs = [[] if parent is None else [(parent,)] for parent in parents]
+    findings = np.array([parent == 0 for parent in parents])
+    labeller = Labeller(taxonomy, section)
+    for finding in taxonomy.of(section):
+        own = column[finding.name]
+        if len(finding.feature_of) > 1:
+            needs[own].append(tuple(column[name] for name in finding.feature_of))
+            findings[own] = False
+        # "Cystic nodule" cannot be written without also stating "cystic".
+        implied = labeller.labels(finding.name) - {finding.name, OTHER}
+        needs[own] += sorted((column[label],) for label in implied if column[label] != parents[own])
+    thresholds = np.array(list(map(threshold, probabilities.T, truth.T)), np.float32)
+    thresholds[[0, column[OTHER]]] = 0.5  # neither names anything, so neither is worth a guess
+    return Decision(
+        thresholds=thresholds,
+        findings=findings,
+        needs=tuple(map(tuple, needs)),
+        rivals=find_rivals(truth, parents),
+    )
 
 
 def _fit_fusion(pooled: Floats) -> Fusion:

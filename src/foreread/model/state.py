@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from foreread.study import Flags, Indices
 from foreread.language.sections import Layout
 from foreread.language.taxonomy import Taxonomy
 from foreread.model.card import Card
 from foreread.model.plan import Plan
 from foreread.model.section import SectionModel
 from foreread.stored import Stored
+from foreread.study import Flags, Indices
 from foreread.vision.familiarity import Familiarity
 from foreread.vision.projection import Projection
 from foreread.vision.router import Router

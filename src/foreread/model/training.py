@@ -70,7 +70,9 @@ def train_model(
         case_key(study, [digests[image.file] for image in study.images]) for study in looked.studies
     ]
     trainer = _Trainer(looked, keys, plan, progress)
-    writing = trainer.writing(labelling) if labelling else trainer.routers_alone()
+    if not labelling:
+        trainer.routers_alone()
+    writing = trainer.writing(labelling) if labelling else None
     real = [
         (key, study) for key, study in zip(keys, looked.studies, strict=True) if study.id[0] != "\0"
     ]
@@ -188,14 +190,13 @@ class _Trainer:
         router, cases = self.modalities.router, {}
         for number, (study, rows) in enumerate(zip(self._looked.studies, self._rows, strict=True)):
             own = rows[coverage.includes(self.organs.classes[rows])]
-            if len(own) and section in labelling.labels.get(study.id, {}):
-                pooled = pool(
-                    self._looked.vectors[own],
-                    self.modalities.classes[own],
-                    len(router.names) if router else 1,
-                )
-                text = labelling.reports[study.id].sections[section]
-                case = Case(self._keys[number], text, labelling.labels[study.id][section], pooled)
+            found = labelling.labels.get(study.id, {})
+            # With no organ of its own, a section that a report leaves out had nothing to say.
+            if len(own) and (section in found or (found and coverage.organs is None)):
+                modalities = len(router.names) if router else 1
+                pooled = pool(self._looked.vectors[own], self.modalities.classes[own], modalities)
+                text = labelling.reports[study.id].sections.get(section, "")
+                case = Case(self._keys[number], text, found.get(section, set()), pooled)
                 cases[number] = case, self._images[own[0]].file
         return cases
 

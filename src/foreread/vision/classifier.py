@@ -1,9 +1,9 @@
-"""Fact-Flow's classifier: a calibrated probability for each label, and the labels to state."""
+"""Fact-Flow's classifier: a calibrated probability for each label."""
 
 import numpy as np
 
-from foreread.stored import Stored, StoredFlags, StoredFloats
-from foreread.study import Flags, Floats
+from foreread.stored import Stored
+from foreread.study import Floats
 from foreread.vision.linear import Linear, sigmoid
 
 
@@ -16,22 +16,9 @@ class Classifier(Stored):
 
     head: Linear
     parents: tuple[int | None, ...]
-    thresholds: StoredFloats
-    findings: StoredFlags  # the columns that name an abnormality, not a feature or qualifier of one
 
     def probabilities(self, vectors: Floats) -> Floats:
         return chain(sigmoid(self.head(vectors)), self.parents)
-
-    def decide(self, probabilities: Floats) -> Flags:
-        """Normal or abnormal first, then the findings, then what describes them."""
-        stated = probabilities >= self.thresholds
-        # An abnormal section names at least its likeliest finding.
-        silent = np.flatnonzero(stated[:, 0] & ~(stated & self.findings).any(1))
-        stated[silent, (probabilities[silent] * self.findings).argmax(1)] = True
-        for column, parent in enumerate(self.parents):
-            if parent is not None:
-                stated[:, column] &= stated[:, parent]
-        return stated
 
 
 def chain(conditional: Floats, parents: tuple[int | None, ...]) -> Floats:

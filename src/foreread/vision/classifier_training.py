@@ -1,10 +1,10 @@
-"""Train the classifier, then calibrate it and choose its thresholds on held-out patients."""
+"""Train the classifier, and calibrate it on held-out patients."""
 
 import numpy as np
 import torch
 
 from foreread.study import Flags, Floats, Indices
-from foreread.vision.calibration import platt, threshold
+from foreread.vision.calibration import platt
 from foreread.vision.classifier import Classifier, chain
 from foreread.vision.fitting import fit_linear
 from foreread.vision.linear import Linear, sigmoid
@@ -17,7 +17,6 @@ def train_classifier(
     vectors: Floats,
     truth: Flags,
     parents: tuple[int | None, ...],
-    findings: Flags,
     folds: Indices,
     logit_adjustment: float,
 ) -> tuple[Classifier, Floats]:
@@ -48,12 +47,9 @@ def train_classifier(
 
     _, penalty, scores, slope, offset = min(map(held_out, _PENALTIES), key=lambda tried: tried[0])
     probabilities = chain(sigmoid(scores * slope + offset), parents)
-    thresholds = [threshold(probabilities[:, n], truth[:, n]) for n in range(1, len(parents))]
     head = fit(np.ones(len(truth), bool), penalty)
     classifier = Classifier(
         head=Linear(weight=head.weight * slope, bias=head.bias * slope + offset),
         parents=parents,
-        thresholds=np.array([0.5, *thresholds], np.float32),
-        findings=findings,
     )
     return classifier, probabilities

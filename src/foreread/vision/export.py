@@ -146,7 +146,7 @@ def _at(states: Sequence[Tensor], depths: Sequence[float]) -> list[Tensor]:
 def _unflatten(tokens: Tensor) -> tuple[Tensor, Tensor | None]:
     """The patches are the last square number of tokens; class and register tokens lead."""
     side = math.isqrt(tokens.shape[1])
-    patches = tokens[:, -side * side :].unflatten(1, (side, side)).permute(0, 3, 1, 2)
+    patches = tokens[:, -side * side :].reshape(1, side, side, -1).permute(0, 3, 1, 2)
     return patches, tokens[:, 0] if tokens.shape[1] > side * side else None
 
 

@@ -35,5 +35,5 @@ def fit_projection(sample: Floats, parts: Sequence[int], dimensions: int) -> Pro
 
 
 def unit(vectors: Floats) -> Floats:
-    length: Floats = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return vectors / np.maximum(length, 1e-9)
+    length: Floats = np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+    return vectors / length

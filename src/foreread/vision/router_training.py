@@ -83,10 +83,7 @@ def _opening_cost(probabilities: Floats, organs: Indices, studies: Indices) -> f
     others[studies, organs] = True
     others = others[studies]
     others[images, organs] = False
-    among_others = others.any(1)
-    if not among_others.any():
-        others = np.ones_like(others)
-        others[images, organs] = False
-        among_others[:] = True
+    if not others.any():  # every study shows one organ
+        others = np.arange(scores.shape[1]) != organs[:, None]
     margins = scores[images, organs] - np.where(others, scores, -np.inf).max(1)
-    return float(np.clip(np.quantile(margins[among_others], 1 - _LONE_IMAGES_KEPT), 0, _MAX_COST))
+    return float(np.clip(np.quantile(margins[others.any(1)], 1 - _LONE_IMAGES_KEPT), 0, _MAX_COST))

@@ -42,6 +42,7 @@ class Composer:
         self._labels = taxonomy.labels(section)
         self._truth = truth.astype(np.float32)
         self._base_rate = logit(self._truth.mean(0))
+        self._abnormal = taxonomy.abnormal(section) - {OTHER}
         self._donors = donors_by_finding(wording)
         names = {finding.name for finding in taxonomy.of(section)} | {OTHER}
         self._cost = np.array([1 if label in names else 0.5 for label in self._labels], np.float32)
@@ -60,6 +61,10 @@ class Composer:
         references = np.argsort(-odds, kind="stable")[:_REFERENCES]
         mismatch = self._truth @ np.where(stated, -2 * self._cost, self._cost)
         editor = Editor(self._wording, self._donors, self._taxonomy, self._section, evidence.stated)
+        if OTHER in evidence.stated and evidence.stated.isdisjoint(self._abnormal):
+            # With only an unnamed finding, any normal wording might deny it.
+            yield list(self._sentences(editor.from_nothing(), editor))
+            return
         written: dict[str, tuple[float, list[Sentence]]] = {}
         for case in self._distinct(np.argsort(mismatch - odds / 2, kind="stable").tolist()):
             edited = editor.edit(case)
@@ -96,6 +101,8 @@ class Composer:
                     words = words[: slot.start] + _BLANKS[slot.kind] + words[slot.end :]
             if not text:
                 words = words[line.lead_in :]
+            elif line.opens and words[1:2].islower():
+                words = words[0].lower() + words[1:]
             if line.site and not line.names_site and line.site != site:
                 words = self._lexicon.space.join([line.site, words])  # its subject was edited out
             site = line.site

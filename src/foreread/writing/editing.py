@@ -44,6 +44,7 @@ class Editor:
         }
         # What must be written. A place, grade or count may be left out.
         self._required = [label for name, sides in self._sides.items() for label in (name, *sides)]
+        self._stop = f"{self._lexicon.stop.strip()}\n"
         self._chosen: dict[tuple[str, frozenset[str]], Line] = {}
 
     def edit(self, case: int) -> Edited:
@@ -59,24 +60,27 @@ class Editor:
             )
         )
         kept: list[Placed] = []
+        said: set[str] = set()
         edits, orphaned = 0, False
         for placed, fit in zip(original, fits, strict=True):
             line = placed.line
-            leads = line.introduces and any(self._is_disease(name) for name in line.findings)
-            if fit and (leads or not (orphaned and line.follows)):
+            # A second clause like the first would state a second lesion.
+            repeats = line.leads and bool(line.findings) and self.covers(line) <= said
+            if fit and not repeats and (line.leads or not (orphaned and line.follows)):
                 kept.append(placed)
                 orphaned = False
-            elif lost := next((name for name in line.findings if self._lacks(name, missing)), None):
+            elif lost := self._lost(line, missing, orphaned):
                 donor = self._donor(lost, missing)
                 kept.append(Placed(donor, placed.end, next(iter(donor.cases), None)))
                 edits, orphaned = edits + 1, False
             else:
-                edits += not orphaned
-                orphaned = orphaned or self._led(line, kept)
+                edits += line.leads or not orphaned
+                orphaned = orphaned or line.leads
                 if kept and _closes(placed.end) and not _closes(kept[-1].end):
                     kept[-1] = replace(kept[-1], end=placed.end)
             if kept:
-                missing -= self.covers(kept[-1].line)
+                said |= self.covers(kept[-1].line)
+                missing -= said
             orphaned = orphaned and not _closes(placed.end)
         return Edited(kept, edits + self._complete(kept))
 
@@ -103,18 +107,13 @@ class Editor:
     def supports(self, slot: Slot) -> bool:
         return bool(slot.labels) and self._stated.issuperset(slot.labels)
 
-    def _is_disease(self, name: str) -> bool:
-        return name in self._findings and self._findings[name].feature_of is None
-
     def _lacks(self, name: str, missing: set[str]) -> bool:
         return name in missing or not missing.isdisjoint(self._sides.get(name, ()))
 
-    def _led(self, dropped: Line, kept: list[Placed]) -> bool:
-        """Whether what follows a dropped clause was about it, and not about something kept."""
-        if any(slot.kind == "side" and slot.finding for slot in dropped.slots):
-            return True
-        opening = not kept or _closes(kept[-1].end)
-        return opening or (not dropped.follows and (bool(dropped.findings) or not dropped.reusable))
+    def _lost(self, dropped: Line, missing: set[str], orphaned: bool) -> str | None:
+        """A finding that needs another clause in the place of a dropped one."""
+        lacking = (name for name in dropped.findings if self._lacks(name, missing))
+        return next(lacking, None) if dropped.leads or not orphaned else None
 
     def _fits(self, line: Line) -> bool:
         described = (slot.finding for slot in line.slots if slot.finding)
@@ -158,29 +157,30 @@ class Editor:
         slots = (Slot(0, len(side), "side", name, labels),) if sides else ()
         text = self._lexicon.space.join(filter(None, [side, name]))
         return Line(
-            text,
-            (name,),
-            slots,
-            finding.site,
-            bool(self._lexicon.sites(name)),
-            0,
-            True,
-            True,
-            position=0.5,
+            text=text,
+            findings=(name,),
+            slots=slots,
+            site=finding.site,
+            names_site=bool(self._lexicon.sites(name)),
+            lead_in=0,
+            reusable=True,
+            introduces=True,
+            leads=not finding.feature_of,
         )
 
     def _insert(self, kept: list[Placed], donor: Line, name: str) -> None:
         """After the finding that it describes, or among what is said of its organ, or by itself."""
-        source, parent = next(iter(donor.cases), None), self._findings[name].feature_of
+        source, related = next(iter(donor.cases), None), {name, *self._findings[name].feature_of}
         beside = [
-            n
-            for n, p in enumerate(kept)
-            if p.line.introduces and {name, parent} & {*p.line.findings}
+            n for n, p in enumerate(kept) if p.line.introduces and related & {*p.line.findings}
         ]
         if not beside and self._lexicon.topic_carries and not donor.names_site:
             same = [n for n, p in enumerate(kept) if p.line.site == donor.site]
             beside = [n for n in same if kept[n].line.position <= donor.position] or same[:1]
-        if beside:
+        if beside and donor.opens:
+            after = (n for n in range(beside[-1], len(kept)) if _closes(kept[n].end))
+            kept.insert(next(after, len(kept) - 1) + 1, Placed(donor, self._stop, source))
+        elif beside:
             at = beside[-1]
             while (
                 not _closes(kept[at].end)
@@ -198,9 +198,7 @@ class Editor:
                 for n, p in enumerate(kept)
                 if _closes(p.end) and p.line.position <= donor.position
             )
-            kept.insert(
-                max(earlier, default=0), Placed(donor, f"{self._lexicon.stop.strip()}\n", source)
-            )
+            kept.insert(max(earlier, default=0), Placed(donor, self._stop, source))
 
 
 def donors_by_finding(wording: Wording) -> dict[str, list[Line]]:

@@ -56,7 +56,7 @@ def _listed(section: DraftSection, taxonomy: Taxonomy, rules: Lexicon) -> list[S
     stated = {finding.name for finding in section.findings}
     listed = []
     for finding in taxonomy.of(section.name):
-        if finding.name in stated and not finding.variant and finding.feature_of not in stated:
+        if finding.name in stated and not finding.variant and not finding.feature_of:
             sides = [side for side in rules.sides if finding.label(side) in stated]
             text = rules.space.join(filter(None, [rules.side_wording(sides), finding.name]))
             sources = (

@@ -38,11 +38,14 @@ class Line(NamedTuple):
     lead_in: int  # the length of an opening "with" or "and", which cannot start a sentence
     reusable: bool  # false if it says anything that no evidence could support for another patient
     introduces: bool  # it states its findings, and does not just refer back to them
+    leads: bool  # it brings up a lesion, or a side's, which the next clauses go on to describe
+    denies: tuple[str, ...] = ()  # the findings that it says are not there
+    opens: bool = False  # it is usually the start of a sentence
     follows: bool = False  # it only ever continues the description of a finding
     excludes: tuple[str, ...] = ()  # the labels that it contradicts
     cases: tuple[int, ...] = ()  # some of the cases that use it
     uses: int = 0
-    position: float = 0.0  # where in the section it usually stands, from 0 to 1
+    position: float = 0.5  # where in the section it usually stands, from 0 to 1
 
 
 class Wording(Stored):
@@ -60,7 +63,7 @@ def collect_wording(texts: Sequence[str], taxonomy: Taxonomy, section: str) -> W
     read = [[labeller.read(s) for s in sentences(text, labeller.lexicon)] for text in texts]
     fixed, customary = _fixed_qualifiers(read), _customary_words(read)
     numbers: dict[Line, int] = {}
-    cases, after_finding = [], Counter[int]()
+    cases, after_finding, opening = [], Counter[int](), Counter[int]()
     for case in read:
         placed = []
         for sentence in case:
@@ -68,9 +71,12 @@ def collect_wording(texts: Sequence[str], taxonomy: Taxonomy, section: str) -> W
             for at, reading in enumerate(sentence):
                 named = [word.key for word in reading.clause.words if word.role == "site"]
                 site = named[-1] if named else site if labeller.lexicon.topic_carries else None
-                number = numbers.setdefault(_line(reading, site, fixed, customary), len(numbers))
+                number = numbers.setdefault(
+                    line := _line(reading, site, fixed, customary, labeller), len(numbers)
+                )
                 after_finding[number] += found
-                found = found or bool(reading.findings) or reading.other
+                opening[number] += at == 0
+                found = found or line.leads
                 last = at == len(sentence) - 1
                 placed.append(
                     (number, _closing(reading.clause.end) if last else reading.clause.end)
@@ -79,7 +85,7 @@ def collect_wording(texts: Sequence[str], taxonomy: Taxonomy, section: str) -> W
     labels = [{label for sentence in case for r in sentence for label in r.labels} for case in read]
     sites = {finding.name: finding.site for finding in taxonomy.of(section)}
     return Wording(
-        lines=tuple(_with_usage(list(numbers), cases, labels, sites, after_finding)),
+        lines=tuple(_with_usage(list(numbers), cases, labels, sites, after_finding, opening)),
         cases=tuple(cases),
     )
 
@@ -90,7 +96,11 @@ def _closing(end: str) -> str:
 
 
 def _line(
-    reading: Reading, site: str | None, fixed: set[tuple[str, str]], customary: set[str]
+    reading: Reading,
+    site: str | None,
+    fixed: set[tuple[str, str]],
+    customary: set[str],
+    labeller: Labeller,
 ) -> Line:
     clause = reading.clause
     slots = tuple(
@@ -98,7 +108,7 @@ def _line(
             word.start,
             word.end,
             word.role,
-            finding and finding.name,
+            finding.name if finding else None,
             tuple(finding.label(key) for key in word.key.split()) if finding else (),
         )
         for word, finding in reading.qualifiers
@@ -111,7 +121,11 @@ def _line(
         for word in clause.words[: clause.asserted]
     )
     joined = clause.words[0].role in ("link", "and", "turn") and len(clause.words) > 1
+    named = any(word.role == "plain" for word in clause.words) and not clause.reassures
+    disease = reading.other or any(not finding.feature_of for finding in reading.findings)
     return Line(
+        leads=(named and disease) or any(slot.kind == "side" and slot.finding for slot in slots),
+        denies=labeller.denied(clause, site),
         text=clause.text,
         findings=tuple(finding.name for finding in reading.findings),
         slots=slots,
@@ -158,6 +172,7 @@ def _with_usage(
     labels: list[set[str]],
     sites: dict[str, str | None],
     after_finding: Counter[int],
+    opening: Counter[int],
 ) -> Iterator[Line]:
     users: dict[int, list[int]] = defaultdict(list)
     positions: dict[int, list[float]] = defaultdict(list)
@@ -178,7 +193,8 @@ def _with_usage(
         ]
         yield line._replace(
             follows=after_finding[number] >= _ALWAYS * len(users[number]),
-            excludes=tuple(excludes),
+            opens=opening[number] > len(users[number]) / 2,
+            excludes=tuple(dict.fromkeys((*line.denies, *excludes))),
             cases=tuple(used[:3]),
             uses=len(used),
             position=round(float(np.mean(positions[number])), 3),

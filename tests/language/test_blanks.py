@@ -1,0 +1,70 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from foreread.language.blanks import blank
+from foreread.language.lexicon import lexicon
+from foreread.language.vocabulary import Vocabulary
+
+
+@pytest.mark.parametrize(
+    ("code", "text", "expected"),
+    [
+        ("en", "A 1.2 x 3,4 cm cyst.", "A [measurement] cyst."),
+        ("en", "A cyst of three centimetres", "A cyst of [measurement]"),
+        ("en", "Seen on 2021-03-04 and 4/3/21", "Seen on [date] and [date]"),
+        ("en", "on 4 March 2021, or Mar. 4, 2021", "on [date], or [date]"),
+        ("en", "This may be a cyst", "This may be a cyst"),
+        ("en", "per Dr. A. Example today", "per [name] today"),
+        ("en", "MRN AB123456, EXAMPLE^ONE", "MRN [id], [name]"),
+        ("en", "1. Cyst. 2. XXXX [**Name 12**]", "Cyst. [blank] [blank]"),
+        ("en", "a cyst [check]", "a cyst (check)"),
+        ("zh", "大小约１.２×0.8ｃｍ，距乳头_SCM_", "大小约[measurement]，距乳头[blank]"),
+        ("zh", "2021年3月4日，约三厘米", "[date]，约[measurement]"),
+    ],
+)
+def test_what_has_a_shape_is_blanked(code, text, expected):
+    assert blank(text, lexicon(code)) == expected
+
+
+@given(
+    st.text("0123456789 .,-/:xcmT年月[]_\n", max_size=30) | st.text(max_size=30),
+    st.sampled_from(["en", "zh"]),
+)
+def test_no_digit_and_no_stray_bracket_survives(text, code):
+    assert not re.search(r"[\d\[\]]", re.sub(r"\[[a-z]+\]", "", blank(text, lexicon(code))))
+
+
+def withheld(code, text, patients, others):
+    reports = [(f"p{n}", text) for n in range(patients)] + [(f"q{n}", others) for n in range(30)]
+    return Vocabulary(reports, lexicon(code), 3).withhold(text)
+
+
+@pytest.mark.parametrize(
+    ("code", "text", "patients", "expected"),
+    [
+        ("en", "left nodule in qwertz", 2, "left nodule in [withheld]"),
+        ("en", "left calcified nodule", 3, "left calcified nodule"),
+        ("en", "left nodule in Aaa Bbb", 20, "left nodule in [name]"),
+        ("en", "Aaa Bbb has a left nodule", 20, "[name] has a left nodule"),
+        ("en", "left nodule per Bbb", 20, "left nodule per [withheld]"),
+        ("en", "left Kerley lines", 20, "left Kerley lines"),
+        ("zh", "张某某左叶可见结节", 20, "[name]左叶可见结节"),
+        ("zh", "左叶可见王某结节", 20, "左叶可见[name]结节"),
+        ("zh", "甲乙丙左叶可见结节", 1, "[withheld]左叶可见结节"),
+    ],
+)
+def test_names_and_rare_words_are_held_back(code, text, patients, expected):
+    assert (
+        withheld(code, text, patients, "left nodule" if code == "en" else "左叶可见结节")
+        == expected
+    )
+
+
+def test_one_patients_many_reports_do_not_make_a_word_shared():
+    assert (
+        Vocabulary([("p", "left qwertz")] * 9, lexicon("en"), 3).withhold("left qwertz")
+        == "left [withheld]"
+    )

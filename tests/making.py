@@ -1,0 +1,105 @@
+"""Files, archives and labellings for tests."""
+
+import csv
+import subprocess
+import sys
+
+import numpy as np
+import PIL.Image
+from pydicom import Dataset, uid
+
+from foreread.archive.phantom_images import draw
+from foreread.archive.pixels import decode
+from foreread.model.labelling import label_studies
+from foreread.model.plan import Plan
+from foreread.study import File, Study
+
+
+def scan(organ="head", abnormal=False, seed=0):
+    return draw(organ, abnormal, np.random.default_rng(seed))
+
+
+def save_picture(path, pixels=None, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    PIL.Image.fromarray(scan() if pixels is None else pixels).save(path, **options)
+    return path
+
+
+def frames(path):
+    return decode(File(path, path.name))
+
+
+def dicom(pixels=None, photometric="MONOCHROME2", bits=8, **fields):
+    dataset = _object(uid.UltrasoundImageStorage)
+    dataset.set_pixel_data(scan() if pixels is None else pixels, photometric, bits)
+    dataset.update(fields)
+    return dataset
+
+
+def structured_report(sections, **fields):
+    def item(value_type, meaning, **content):
+        concept, made = Dataset(), Dataset()
+        concept.update({"CodeValue": "1", "CodingSchemeDesignator": "99X", "CodeMeaning": meaning})
+        made.update({"RelationshipType": "CONTAINS", "ValueType": value_type, **content})
+        made.ConceptNameCodeSequence = [concept]
+        return made
+
+    dataset = _object(uid.BasicTextSRStorage)
+    dataset.ContentSequence = [
+        item("CONTAINER", heading, ContentSequence=[item("TEXT", "Finding", TextValue=text)])
+        for heading, text in sections.items()
+    ]
+    dataset.update(fields)
+    return dataset
+
+
+def _object(sop_class):
+    dataset = Dataset()
+    dataset.SpecificCharacterSet = "ISO_IR 192"
+    dataset.SOPClassUID, dataset.SOPInstanceUID = sop_class, uid.generate_uid()
+    dataset.PatientID, dataset.StudyInstanceUID = "P1", "1.2.3"
+    dataset.ensure_file_meta()
+    dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
+    return dataset
+
+
+def save_dicom(path, dataset):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    dataset.save_as(path, enforce_file_format=True)
+    return path
+
+
+def read_rows(path):
+    with path.open(encoding="utf-8-sig", newline="") as table:
+        return list(csv.DictReader(table))
+
+
+def write_rows(path, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", encoding="utf-8", newline="") as table:
+        writer = csv.DictWriter(table, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def altered(archive, folder, report=lambda row: row, image=lambda row: row):
+    """The same images, with each table row changed. With `image` None there is no images table."""
+    write_rows(folder / "reports.csv", [report(row) for row in read_rows(archive / "reports.csv")])
+    (folder / "images").symlink_to(archive / "images")
+    if image and (archive / "images.csv").exists():
+        write_rows(folder / "images.csv", [image(row) for row in read_rows(archive / "images.csv")])
+    return folder
+
+
+def labelled(counts, taxonomy=None, organs=()):
+    """The labelling of an archive that has each report that many times, each for a new patient."""
+    reports = [text for text, count in counts.items() for _ in range(count)]
+    studies = [Study(f"s{n}", report=text, patient_id=f"p{n}") for n, text in enumerate(reports)]
+    return label_studies(studies, organs, Plan(), taxonomy)
+
+
+def command(*arguments, **options):
+    call = [sys.executable, "-m", "foreread", *map(str, arguments)]
+    done = subprocess.run(call, capture_output=True, encoding="utf-8", **options)
+    assert "Traceback" not in done.stderr
+    return done

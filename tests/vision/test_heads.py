@@ -1,0 +1,79 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+
+from foreread.vision.classifier_training import train_classifier
+from foreread.vision.decision import Decision, find_rivals
+from foreread.vision.losses import abnormal_aware_loss, contrastive_loss, logit_adjusted_loss
+from foreread.vision.router import assign
+from foreread.vision.router_training import train_router
+
+
+def test_logit_adjustment_makes_a_zero_score_mean_the_base_rate():
+    loss = logit_adjusted_loss(torch.zeros(2), torch.tensor([1.0, 0]), torch.tensor(0.1), 1)
+    assert loss.tolist() == pytest.approx([-math.log(0.1), -math.log(0.9)])
+
+
+def test_contrastive_loss_by_hand():
+    embeddings = torch.tensor([[1.0, 0], [2, 0], [0, 1]])
+    loss = contrastive_loss(embeddings, torch.tensor([True, True, False]), 1)
+    assert loss.item() == pytest.approx(-math.log(math.e / (math.e + 1)))
+
+
+def test_the_abnormal_aware_loss_also_counts_normal_cases():
+    assert abnormal_aware_loss(torch.tensor([5.0]), torch.tensor([False])) > 5
+
+
+def test_probabilities_are_calibrated_and_a_label_without_signal_keeps_its_base_rate():
+    random = np.random.default_rng(0)
+    vectors = random.normal(0, 0.2, (4000, 25)).astype(np.float32)
+    chance = 1 / (1 + np.exp(1 - 12 * vectors[:, 0]))
+    ill = random.random(4000) < chance
+    truth = np.column_stack([ill, ill, ill & (random.random(4000) < 0.1)])
+    classifier, _ = train_classifier(
+        vectors[:2000], truth[:2000], (None, 0, 1), np.arange(2000) % 5, 1
+    )
+    probabilities = classifier.probabilities(vectors[2000:])
+    assert np.abs(probabilities[:, 1] - chance[2000:]).mean() < 0.05
+    assert (probabilities[:, 2] <= probabilities[:, 1]).all()
+    assert (probabilities[:, 2] / probabilities[:, 1]).max() < 0.2
+
+
+def test_rivals_are_never_both_stated_and_nothing_is_stated_without_what_it_needs():
+    kinds = np.eye(3, dtype=bool)[np.arange(60) % 3]
+    truth = np.column_stack([~kinds[:, 0], kinds[:, 1:], kinds[:, 1]])
+    decide = Decision(
+        thresholds=np.array([0.5, 0.3, 0.3, 0.1], np.float32),
+        findings=np.array([False, True, True, False]),
+        needs=((), ((0,),), ((0,),), ((1,),)),
+        rivals=find_rivals(truth, (None, 0, 0, 1)),
+    )
+    chances = np.array(
+        [[0.9, 0.5, 0.4, 0.2], [0.9, 0.4, 0.5, 0.2], [0.45, 0.4, 0, 0.2], [0.6, 0.1, 0.2, 0]]
+    )
+    assert decide(chances).astype(int).tolist() == [
+        [1, 1, 0, 1],
+        [1, 0, 1, 0],
+        [0] * 4,
+        [1, 0, 1, 0],
+    ]
+
+
+def test_a_doubtful_image_opens_no_section_and_a_clear_one_does():
+    study = [[0.99, 0.01], [0.98, 0.02]]
+    assert assign(np.array([*study, [0.3, 0.7]]), 2).tolist() == [0, 0, 0]
+    assert assign(np.array([*study, [0.02, 0.98]]), 2).tolist() == [0, 0, 1]
+    assert assign(np.array([[0.3, 0.7]]), 2).tolist() == [1]
+
+
+def test_the_router_learns_from_only_which_organs_each_study_has():
+    random = np.random.default_rng(0)
+    present = np.array([random.permutation(4) < random.integers(2, 5) for _ in range(80)])
+    studies, organs = np.repeat(np.argwhere(present), 2, axis=0).T
+    vectors = (np.eye(16)[organs] * 0.7 + random.normal(0, 0.12, (len(organs), 16))).astype(
+        np.float32
+    )
+    _, held_out = train_router(list("abcd"), vectors, present[studies], studies, studies % 5)
+    assert (held_out.argmax(1) == organs).mean() > 0.97
