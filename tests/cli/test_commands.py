@@ -26,11 +26,11 @@ def test_label_correct_train_and_draft(phantom, tmp_path):
     assert {
         "study_id": SHOWCASE,
         "section": "Head",
-        "finding": "lateral ventricles dilated",
+        "finding": "lateral ventricle dilated",
     } in rows
     taxonomy = tmp_path / "labels" / "taxonomy.yaml"
     taxonomy.write_text(
-        taxonomy.read_text().replace("name: lateral ventricles dilated", "name: ventriculomegaly")
+        taxonomy.read_text().replace("name: lateral ventricle dilated", "name: ventriculomegaly")
     )
     assert "corrections" in command("label", tmp_path / "text", "-o", tmp_path / "labels").stderr
     trained = command("train", phantom, "-o", tmp_path / "model", "--taxonomy", taxonomy)

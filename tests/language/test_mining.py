@@ -31,6 +31,14 @@ def test_rare_findings_are_folded_and_still_abnormal():
     assert len({study for study, _, _ in labelling.rows()}) == sum(CHEST.values()) - 30
 
 
+def test_two_parts_of_one_organ_do_not_share_a_finding():
+    counts = {"The stomach is dilated.": 6, "Dilated bowel.": 6, "The bowel is normal.": 9}
+    assert {f.name for f in labelled(counts).taxonomy.findings} == {
+        "stomach dilated",
+        "dilated bowel",
+    }
+
+
 def test_an_abbreviation_joins_its_long_form():
     taxonomy = labelled(
         {

@@ -69,7 +69,10 @@ def read_table(
     # The likeliest header has the most known columns, or else the most short cells.
     widest = max(
         passed,
-        key=lambda row: (len(columns.locate(row)), len(row) * all(len(cell) < 30 for cell in row)),
+        key=lambda row: (
+            len(columns.locate(row)),
+            len(row) * all(cell[:1].isalpha() and len(cell) < 30 for cell in row),
+        ),
     )
     lacking = content[0] if columns.locate(widest).keys() & ID_FIELDS else "study_id"
     raise ArchiveError(

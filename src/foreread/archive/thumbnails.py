@@ -1,6 +1,7 @@
 """Small pictures of archive cases, with burned-in text painted out."""
 
 import io
+from typing import Any
 
 import cv2
 import numpy as np
@@ -30,15 +31,15 @@ def mask_text(pixels: Pixels) -> Pixels:
     working = cv2.resize(
         pixels, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
     )
-    mask = np.zeros(working.shape[:2], np.uint8)
+    brightness = np.maximum.reduce(cv2.split(working))
+    mask = np.zeros_like(brightness)
     for operation in (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT):
-        marks = cv2.morphologyEx(working, operation, np.ones((_STROKE, _STROKE), np.uint8)).max(2)
         # Letters have upright strokes side by side; tissue layers and vessels run lengthwise.
-        upright = cv2.morphologyEx(working, operation, np.ones((1, _STROKE), np.uint8)).max(2)
-        strokes = (np.minimum(marks, upright) > _CONTRAST).astype(np.uint8)
+        upright = cv2.morphologyEx(brightness, operation, np.ones((1, _STROKE), np.uint8))
+        strokes: Any = (upright > _CONTRAST).astype(np.uint8)
         strokes = cv2.morphologyEx(strokes, cv2.MORPH_OPEN, np.ones((4, 1), np.uint8))
         rows = cv2.morphologyEx(strokes, cv2.MORPH_CLOSE, np.ones((1, 21), np.uint8))
         rows = cv2.morphologyEx(rows, cv2.MORPH_OPEN, np.ones((3, 15), np.uint8))
         mask |= cv2.dilate(rows, np.ones((15, 25), np.uint8))
     covered = cv2.resize(mask, pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    return np.where(covered[..., None] > 0, 0, pixels).astype(np.uint8)
+    return np.asarray(cv2.bitwise_and(pixels, pixels, mask=1 - covered), np.uint8)

@@ -40,7 +40,7 @@ def mark_features(
         everywhere = len(preceded[lead.name]) >= _UBIQUITOUS * reports
         own_kind = lead.terms[0] in feature.terms[0]
         return (
-            lead.site == feature.site
+            lexicon.organ(feature.site) in (lead.site, None)
             and not lexicon.only_deviates(lead.name)
             and (own_kind or not everywhere)
         )

@@ -9,7 +9,7 @@ from foreread.errors import SettingsError
 from foreread.language.blanks import WITHHELD
 from foreread.language.clauses import Clause, sentences
 from foreread.language.lexicon import QUALIFIERS, Lexicon, Word, lexicon
-from foreread.language.phrases import Phrase, Term, phrases
+from foreread.language.phrases import Phrase, Term, phrases, site_of
 from foreread.language.taxonomy import OTHER, Finding, Taxonomy
 
 
@@ -19,6 +19,7 @@ class Reading:
 
     clause: Clause
     findings: tuple[Finding, ...]
+    introduced: tuple[Finding, ...]  # not "the nodule" of "the nodule has calcification"
     # Each side, place, grade or count, with the finding that it describes, if any.
     qualifiers: tuple[tuple[Word, Finding | None], ...]
     other: bool  # it asserts something that the taxonomy does not name
@@ -60,14 +61,15 @@ class Labeller:
 
     def denied(self, clause: Clause, site: str | None) -> tuple[str, ...]:
         """The findings that a clause about `site` rules out: "no nodule", or "regular"."""
-        terms = [
-            p.term
-            for _, found in phrases(clause.text, self.lexicon)
-            for p in found
-            if not p.asserted
+        negated = (
+            p for _, found in phrases(clause.text, self.lexicon) for p in found if not p.asserted
+        )
+        terms = [(phrase.term, phrase.site) for phrase in negated] + [
+            ((f"not {word.key}",), site_of(clause, (word,), self.lexicon))
+            for word in clause.words
+            if word.role == "normal"
         ]
-        terms += [(f"not {word.key}",) for word in clause.words if word.role == "normal"]
-        found = (_at_site(self._findings.get(term, ()), site) for term in terms)
+        found = (_at_site(self._findings.get(term, ()), own or site) for term, own in terms)
         return tuple(finding.name for finding in found if finding)
 
     def _read(self, sentence: str) -> tuple[Reading, ...]:
@@ -84,6 +86,9 @@ class Labeller:
                     clause=clause,
                     findings=tuple(
                         dict.fromkeys(f for _, findings, _ in matches for f in findings)
+                    ),
+                    introduced=_introduced(
+                        clause, [(p, found) for p, found, _ in matches if found]
                     ),
                     qualifiers=tuple(
                         (word, _described(word, clause, heads, None if unnamed else subject))
@@ -136,6 +141,18 @@ def _at_site(findings: Sequence[Finding], site: str | None) -> Finding | None:
         f for f in findings if f.site is None or (site is None and not f.needs_site)
     ]
     return fitting[0] if fitting else None
+
+
+def _introduced(
+    clause: Clause, mentions: list[tuple[Phrase, list[Finding]]]
+) -> tuple[Finding, ...]:
+    if not mentions or clause.reassures or clause.has("refers_back"):
+        return ()
+    last = mentions[-1][0].words[0].start
+    verb = max((w.start for w in clause.words if w.role == "verb" and w.start < last), default=-1)
+    return tuple(
+        dict.fromkeys(f for p, found in mentions if p.words[0].start > verb for f in found)
+    )
 
 
 def _described(

@@ -67,6 +67,10 @@ class Lexicon:
         }
         self._not = set(_phrases(rules["words"].get("not", "")))
         self._entries = _entries(rules)
+        self._organs = {
+            part: organ for organ, parts in rules["part"].items() for part in _phrases(parts)
+        }
+        self._parts = {_spelling(part): part for part in self._organs}
         self._longest: dict[str, int] = {}
         for entry in self._entries:
             self._longest[entry[0]] = max(len(entry), self._longest.get(entry[0], 0))
@@ -88,7 +92,15 @@ class Lexicon:
         """The sites, or the qualifiers, that a taxonomy may name."""
         roles = QUALIFIERS if role == "qualifier" else (role,)
         found = (key for meanings in self._entries.values() for r, key in meanings if r in roles)
-        return list(dict.fromkeys(k for k in found if role == "site" or " " not in k))
+        keys = list(dict.fromkeys(found))
+        return [*keys, *self._organs] if role == "site" else [key for key in keys if " " not in key]
+
+    def part(self, wording: str) -> str | None:
+        """The part of an organ that a site word names, if it does not name the whole."""
+        return self._parts.get(_spelling(wording))
+
+    def organ(self, site: str | None) -> str | None:
+        return self._organs.get(site or "", site)
 
     def sites(self, text: str) -> list[str]:
         return [word.key for word in self.scan(text) if word.role == "site"]
@@ -149,6 +161,8 @@ def _entries(rules: dict[str, Any]) -> dict[tuple[str, ...], list[tuple[Role, st
             entries |= {
                 _spelling(phrase): [(cast(Role, role), key)] for phrase in _phrases(phrases)
             }
+    for organ, phrases in rules["part"].items():
+        entries |= {_spelling(phrase): [("site", organ)] for phrase in _phrases(phrases)}
     for reading, phrases in rules["same"].items():
         meanings = [meaning for part in reading.split() for meaning in entries[_spelling(part)]]
         entries |= {_spelling(phrase): meanings for phrase in _phrases(phrases)}

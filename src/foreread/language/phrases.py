@@ -26,7 +26,7 @@ class Phrase:
     @property
     def only_deviates(self) -> bool:
         """ "Enlarged" names nothing by itself, so it is no part of "enlarged nodes"."""
-        return all(word.role != "plain" for word in self.words)
+        return _only_deviates(self.words)
 
 
 @lru_cache(maxsize=50_000)
@@ -44,7 +44,7 @@ def phrases(sentence: str, lexicon: Lexicon) -> tuple[tuple[Clause, tuple[Phrase
                     "absent" if w.role == "absence" else w.key for w in run if _is_content(w)
                 ),
                 words=run,
-                site=_nearest(sites, run) or topic,
+                site=site_of(clause, run, lexicon) or topic,
                 asserted=asserted,
             )
             for run, asserted in runs
@@ -70,8 +70,17 @@ def _runs(words: tuple[Word, ...]) -> list[tuple[Word, ...]]:
     return [tuple(run) for run in runs if any(map(_is_content, run))]
 
 
-def _nearest(sites: list[Word], run: tuple[Word, ...]) -> str | None:
+def _only_deviates(words: tuple[Word, ...]) -> bool:
+    return all(word.role != "plain" for word in words)
+
+
+def site_of(clause: Clause, run: tuple[Word, ...], lexicon: Lexicon) -> str | None:
+    """The organ nearest to `run`, or the part of it where `run` says only how that is."""
+
     def distance(site: Word) -> int:
         return max(run[0].start - site.end, site.start - run[-1].end, 0)
 
-    return min(sites, key=distance).key if sites else None
+    site = min((word for word in clause.words if word.role == "site"), key=distance, default=None)
+    if site is None:
+        return None
+    return (_only_deviates(run) and lexicon.part(clause.text[site.start : site.end])) or site.key

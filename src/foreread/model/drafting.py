@@ -1,5 +1,7 @@
 """From what a study's images show to its draft."""
 
+from itertools import compress
+
 import numpy as np
 
 from foreread.draft import (
@@ -40,7 +42,11 @@ class Drafter:
 
     def draft(self, study: Study, seen: Sighting) -> Draft:
         unread = [*study.problems, *seen.damaged]
-        warnings = [*unread, *seen.set_aside, *seen.unusual]
+        warnings = [*unread, *seen.set_aside]
+        warnings += [
+            f"{image.file.name} looks different from most of the archive, as if from another site."
+            for image in compress(seen.images, seen.unusual)
+        ]
         if study.skipped:
             warnings.append(f"Files that are not images were skipped: {study.skipped}.")
         if not seen.images:
@@ -84,7 +90,7 @@ class Drafter:
         return self.write(
             section,
             evidence,
-            tuple(i.file.name for i, o in zip(seen.images, own, strict=True) if o),
+            tuple(image.file.name for image in compress(seen.images, own)),
             doubts,
         )
 
@@ -130,4 +136,6 @@ class Drafter:
         ]
         if fewest is None or len(seen.images) < fewest or seen.sure[own].max() < _SURE_OF_ORGAN:
             gaps.append("The images may not show this organ.")
+        if seen.unusual[own].all():
+            gaps.append("The images look different from those that the model was calibrated on.")
         return gaps

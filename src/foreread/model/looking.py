@@ -85,7 +85,7 @@ def look(
             len(chosen),
         )
         owners = np.repeat(groups, [len(study.images) for study in studies])
-        familiarity = fit_familiarity(sample[:, -trunk.parts[-1] :], owners[chosen])
+        familiarity = fit_familiarity(sample[:, -trunk.parts[-1] :], owners[chosen], trunk)
         projection = fit_projection(sample, trunk.parts, plan.dimensions)
         del sample
         blocks = np.array_split(np.arange(len(keys)), len(keys) // 256 + 1)

@@ -1,5 +1,7 @@
 """One section's part of a model: from its images' vectors to its evidence."""
 
+from itertools import compress
+
 import numpy as np
 
 from foreread.evidence import Evidence, Neighbour
@@ -71,7 +73,10 @@ class SectionModel(Stored):
         routed = is_routed(retrieval, plan.routing)
         chances = dict(zip(self.labels, probabilities[0, 1:].tolist(), strict=True))
         names = [label for label, flag in zip(self.labels, stated[0, 1:], strict=True) if flag]
+        diseases = compress(self.labels, self.decision.findings[1:])
+        unsaid = [label for label in diseases if chances[label] >= 0.5 and label not in names]
         doubts = {
+            f"Likely, and not stated: {'; '.join(unsaid)}.": bool(unsaid),
             "The archive has too few abnormal cases to tell them from normal ones.": not self.knows_abnormal,
             "The evidence is weak.": confidence < plan.confident,
             "The most similar archive cases disagree.": routed and hits[0, 0] != stated[0, 0],

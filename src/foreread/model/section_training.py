@@ -20,6 +20,7 @@ from foreread.writing.similarity import rarity
 from foreread.writing.wording import collect_wording
 
 _USUAL_MODALITY = 0.8
+_TOWARD_PREVALENCE = 0.7
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +105,9 @@ def _fit_decision(
         implied = labeller.labels(finding.name) - {finding.name, OTHER}
         needs[own] += sorted((column[label],) for label in implied if column[label] != parents[own])
     thresholds = np.array(list(map(threshold, probabilities.T, truth.T)), np.float32)
-    thresholds[[0, column[OTHER]]] = 0.5  # neither names anything, so neither is worth a guess
+    thresholds[column[OTHER]] = 0.5  # it names nothing, so it is not worth a guess
+    # Where most sections are abnormal, even odds would call nearly every normal one abnormal too.
+    thresholds[0] = 0.5 + _TOWARD_PREVALENCE * max(truth[:, 0].mean() - 0.5, 0)
     return Decision(
         thresholds=thresholds,
         findings=findings,

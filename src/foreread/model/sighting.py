@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foreread.model.state import State
-from foreread.study import Floats, Image, Indices
+from foreread.study import Flags, Floats, Image, Indices
 from foreread.vision.encoding import Encoded
 
 
@@ -22,7 +22,7 @@ class Sighting:
     digests: list[str]  # of every image that has a picture in it
     damaged: list[str]
     set_aside: list[str]
-    unusual: list[str]
+    unusual: Flags  # for each usable image
 
 
 def sight(encoded: Iterable[Encoded], state: State) -> Sighting:
@@ -43,10 +43,7 @@ def sight(encoded: Iterable[Encoded], state: State) -> Sighting:
                 f"{name} was set aside: it is unlike the images that the model learned from."
             )
             continue
-        if distances.min() > state.familiarity.unusual:
-            unusual.append(
-                f"{name} looks different from most of the archive, as if from another scanner or site."
-            )
+        unusual.append(distances.min() > state.familiarity.unusual)
         images.append(one.image)
         rows.append(state.projection(one.descriptors[familiar].mean(0)))
     vectors = np.array(rows, np.float32).reshape(len(rows), state.projection.basis.shape[1])
@@ -57,4 +54,14 @@ def sight(encoded: Iterable[Encoded], state: State) -> Sighting:
         sure = state.organ_router.probabilities(vectors)[np.arange(len(rows)), organs]
     if rows and state.modality_router:
         modalities = state.modality_router.probabilities(vectors).argmax(1)
-    return Sighting(images, vectors, organs, modalities, sure, digests, damaged, set_aside, unusual)
+    return Sighting(
+        images,
+        vectors,
+        organs,
+        modalities,
+        sure,
+        digests,
+        damaged,
+        set_aside,
+        np.array(unusual, bool),
+    )

@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 from foreread.study import Flags, Floats
 from foreread.vision.linear import sigmoid
 
-_LOWEST_THRESHOLD = 0.15
+_LOWEST_THRESHOLD = 0.18
 
 
 def logistic(features: Floats, truth: Flags, prior: Floats) -> tuple[Floats, float]:

@@ -5,8 +5,10 @@ import numpy as np
 from foreread.stored import Stored, StoredFloats
 from foreread.study import Floats, Indices
 from foreread.vision.projection import unit
+from foreread.vision.trunk import Trunk
 
 _NEAREST = 3
+_TOWARD_NOISE = 0.1
 
 
 class Familiarity(Stored):
@@ -20,13 +22,20 @@ class Familiarity(Stored):
         return _distance(unit(descriptors[:, -self.examples.shape[1] :]) @ self.examples.T)
 
 
-def fit_familiarity(summaries: Floats, patients: Indices) -> Familiarity:
-    """Limits from how far each archive image lies from other patients' images."""
+def fit_familiarity(summaries: Floats, patients: Indices, trunk: Trunk) -> Familiarity:
+    """Limits from how far archive images lie from other patients', and how far noise does.
+
+    Noise gives the scale, so that the limit means the same for any trunk.
+    """
     examples = unit(summaries)
     similarity = examples @ examples.T
     similarity[patients[:, None] == patients] = -1
-    usual, rare = np.quantile(_distance(similarity), [0.5, 0.99])
-    return Familiarity(examples=examples, unusual=rare, foreign=max(1.5 * rare, usual + 0.12))
+    rare = float(np.quantile(_distance(similarity), 0.99))
+    noise = np.random.default_rng(0).integers(0, 256, (trunk.size, trunk.size, 3), np.uint8)
+    far = float(_distance(unit(trunk.describe(noise)[None, -examples.shape[1] :]) @ examples.T)[0])
+    return Familiarity(
+        examples=examples, unusual=rare, foreign=rare + _TOWARD_NOISE * max(far - rare, 0)
+    )
 
 
 def _distance(similarity: Floats) -> Floats:

@@ -15,11 +15,11 @@ from foreread.writing.editing import Editor, Placed, donors_by_finding
 from foreread.writing.similarity import likeness
 from foreread.writing.wording import Wording
 
-_CANDIDATES = 40
+_CANDIDATES = 32
 _REFERENCES = 100
-_LABEL_WEIGHT = 0.3
-_LOOK_WEIGHT = 6.0
-_EDIT_COST = 0.02
+_LABEL_WEIGHT = 0.2
+_LOOK_WEIGHT = 10.0
+_EDIT_COST = 0.04
 _OMISSION_COST = 0.02
 _BLANKS = {"side": "[side]", "place": "[location]", "grade": "[grade]", "count": "[count]"}
 

@@ -102,7 +102,7 @@ class Editor:
 
     def covers(self, line: Line) -> set[str]:
         written = (label for slot in line.slots if self.supports(slot) for label in slot.labels)
-        return {*(line.findings if line.introduces else ()), *written}
+        return {*line.introduces, *written}
 
     def supports(self, slot: Slot) -> bool:
         return bool(slot.labels) and self._stated.issuperset(slot.labels)
@@ -112,7 +112,7 @@ class Editor:
 
     def _lost(self, dropped: Line, missing: set[str], orphaned: bool) -> str | None:
         """A finding that needs another clause in the place of a dropped one."""
-        lacking = (name for name in dropped.findings if self._lacks(name, missing))
+        lacking = (name for name in dropped.introduces if self._lacks(name, missing))
         return next(lacking, None) if dropped.leads or not orphaned else None
 
     def _fits(self, line: Line) -> bool:
@@ -160,20 +160,18 @@ class Editor:
             text=text,
             findings=(name,),
             slots=slots,
-            site=finding.site,
+            site=self._lexicon.organ(finding.site),
             names_site=bool(self._lexicon.sites(name)),
             lead_in=0,
             reusable=True,
-            introduces=True,
+            introduces=(name,),
             leads=not finding.feature_of,
         )
 
     def _insert(self, kept: list[Placed], donor: Line, name: str) -> None:
         """After the finding that it describes, or among what is said of its organ, or by itself."""
         source, related = next(iter(donor.cases), None), {name, *self._findings[name].feature_of}
-        beside = [
-            n for n, p in enumerate(kept) if p.line.introduces and related & {*p.line.findings}
-        ]
+        beside = [n for n, p in enumerate(kept) if related.intersection(p.line.introduces)]
         if not beside and self._lexicon.topic_carries and not donor.names_site:
             same = [n for n, p in enumerate(kept) if p.line.site == donor.site]
             beside = [n for n in same if kept[n].line.position <= donor.position] or same[:1]
@@ -205,7 +203,7 @@ def donors_by_finding(wording: Wording) -> dict[str, list[Line]]:
     """For each finding, the commonest clauses that state it."""
     donors: dict[str, list[Line]] = defaultdict(list)
     for line in sorted(wording.lines, key=lambda line: -line.uses):
-        for name in line.findings if line.reusable and line.introduces else ():
+        for name in line.introduces if line.reusable else ():
             if len(donors[name]) < _DONORS:
                 donors[name].append(line)
     return dict(donors)

@@ -37,7 +37,7 @@ class Line(NamedTuple):
     names_site: bool
     lead_in: int  # the length of an opening "with" or "and", which cannot start a sentence
     reusable: bool  # false if it says anything that no evidence could support for another patient
-    introduces: bool  # it states its findings, and does not just refer back to them
+    introduces: tuple[str, ...]  # the findings that it states, and does not just refer back to
     leads: bool  # it brings up a lesion, or a side's, which the next clauses go on to describe
     denies: tuple[str, ...] = ()  # the findings that it says are not there
     opens: bool = False  # it is usually the start of a sentence
@@ -83,7 +83,7 @@ def collect_wording(texts: Sequence[str], taxonomy: Taxonomy, section: str) -> W
                 )
         cases.append(tuple(placed))
     labels = [{label for sentence in case for r in sentence for label in r.labels} for case in read]
-    sites = {finding.name: finding.site for finding in taxonomy.of(section)}
+    sites = {finding.name: labeller.lexicon.organ(finding.site) for finding in taxonomy.of(section)}
     return Wording(
         lines=tuple(_with_usage(list(numbers), cases, labels, sites, after_finding, opening)),
         cases=tuple(cases),
@@ -122,7 +122,7 @@ def _line(
     )
     joined = clause.words[0].role in ("link", "and", "turn") and len(clause.words) > 1
     named = any(word.role == "plain" for word in clause.words) and not clause.reassures
-    disease = reading.other or any(not finding.feature_of for finding in reading.findings)
+    disease = reading.other or any(not finding.feature_of for finding in reading.introduced)
     return Line(
         leads=(named and disease) or any(slot.kind == "side" and slot.finding for slot in slots),
         denies=labeller.denied(clause, site),
@@ -133,7 +133,7 @@ def _line(
         names_site=clause.has("site"),
         lead_in=clause.words[1].start if joined else 0,
         reusable=not (personal or peculiar or reading.other or reading.embellished),
-        introduces=bool(reading.findings) and not (clause.reassures or clause.has("refers_back")),
+        introduces=tuple(finding.name for finding in reading.introduced),
     )
 
 

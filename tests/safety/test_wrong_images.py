@@ -1,0 +1,113 @@
+from dataclasses import replace
+
+import numpy as np
+import PIL.Image
+import PIL.ImageOps
+from making import read_rows, save_picture
+from sklearn.datasets import load_sample_images
+
+import foreread
+from foreread.archive.reading import read_archive
+from foreread.vision.cache import DescriptorCache
+
+
+def held_out(archive):
+    return [
+        archive / "images" / row["study_id"]
+        for row in read_rows(archive / "reports.csv")
+        if row["split"] == "test"
+    ]
+
+
+def share(model, paths, status):
+    return np.mean([draft.status == status for draft in model.draft_all(paths)])
+
+
+def test_a_chest_model_refuses_other_modalities(chest_model, real):
+    others = [
+        path
+        for name in ("ultrasound", "eye", "fetal-planes")
+        for path in sorted((real / name / "images").iterdir())[:40]
+    ]
+    assert share(chest_model, others, "refused") >= 0.99
+
+
+def test_a_chest_model_refuses_photographs_blanks_and_noise(chest_model, tmp_path):
+    random = np.random.default_rng(0)
+    photos = [
+        p[:, start : start + 400] for p in load_sample_images().images for start in (0, 120, 240)
+    ]
+    pictures = [*photos, *(photo[..., 1] for photo in photos)]
+    pictures += [np.full((300, 300), level, np.uint8) for level in (0, 128, 255)]
+    pictures += [
+        random.integers(0, top, (side, side), np.uint8)
+        for side in (16, 224, 900)
+        for top in (4, 256)
+    ]
+    paths = [save_picture(tmp_path / f"{n}.png", pixels) for n, pixels in enumerate(pictures)]
+    assert share(chest_model, paths, "refused") == 1
+
+
+def test_a_chest_model_drafts_its_own_kind_from_here_and_from_another_hospital(
+    chest_model, real, tmp_path
+):
+    random = np.random.default_rng(0)
+    studies = held_out(real / "tb")
+    for study in studies:
+        pixels = np.asarray(PIL.Image.open(next(study.iterdir()))) / 255
+        pixels = pixels ** np.exp(random.uniform(-0.6, 0.6)) * random.uniform(
+            0.6, 0.9
+        ) + random.uniform(0, 0.1)
+        top, left, bottom, right = random.integers(1, 52, 4)
+        picture = PIL.Image.fromarray((255 * pixels[top:-bottom, left:-right]).astype(np.uint8))
+        picture = PIL.ImageOps.expand(
+            picture, int(random.integers(60)), int(random.choice([0, 60, 255]))
+        )
+        PIL.ImageOps.scale(picture, random.uniform(0.35, 2.5)).save(tmp_path / f"{study.name}.jpg")
+    assert share(chest_model, studies, "drafted") >= 0.99
+    assert (
+        share(chest_model, [*tmp_path.iterdir(), real / "dicom" / "RG1_J2KI.dcm"], "drafted")
+        >= 0.95
+    )
+
+
+def test_misrouted_images_hardly_ever_give_findings_for_an_organ_that_was_not_examined(
+    ultrasound_model, real
+):
+    reports = {
+        row["study_id"]: row["report"] for row in read_rows(real / "ultrasound" / "reports.csv")
+    }
+    drafts = foreread.evaluate(ultrasound_model, real / "ultrasound").drafts
+    sections = [
+        (s, f"{s.heading}：" in reports[d.study_id]) for d in drafts for s in d.sections if s.images
+    ]
+    diseases = {
+        f.name
+        for f in ultrasound_model.state.writing.taxonomy.findings
+        if not (f.feature_of or f.variant)
+    }
+    unimaged = [f for section, examined in sections if not examined for f in section.findings]
+    assert len(sections) > 600
+    assert sum(finding.name in diseases for finding in unimaged) <= 10
+
+
+def test_one_image_of_an_organ_is_enough_for_its_section(ultrasound_model, real):
+    """Each test study keeps one of the images of one of its organs, and all its others."""
+    random = np.random.default_rng(0)
+    cache = DescriptorCache(ultrasound_model.trunk)
+    router = ultrasound_model.state.organ_router
+    tests = [study for study in read_archive(real / "ultrasound").studies if study.split == "test"]
+    thinned, wanted = [], []
+    for study, seen in ultrasound_model.sight(tests, cache):
+        examined = [n for n, name in enumerate(router.names) if f"{name}：" in study.report]
+        organ = random.choice(examined)
+        # Test images have no organ label. Every organ has two, so they are its likeliest two.
+        likeliest = np.argsort(-router.probabilities(seen.vectors)[:, organ])[:2]
+        dropped = seen.images[random.choice(likeliest)]
+        thinned.append(replace(study, images=tuple(i for i in study.images if i != dropped)))
+        wanted.append(organ)
+    found = [
+        organ in seen.organs
+        for organ, (_, seen) in zip(wanted, ultrasound_model.sight(thinned, cache), strict=True)
+    ]
+    assert np.mean(found) >= 0.95
