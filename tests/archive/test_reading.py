@@ -75,6 +75,7 @@ def test_leading_zeros_that_a_spreadsheet_dropped_are_restored(export):
 
 
 def test_structured_reports_in_the_export_are_enough(export):
+    (export / "export log.csv").write_text("file,bytes\nIM0,9\n")
     for n in (1, 2):
         fields = {"AccessionNumber": f"00{n}", "PatientID": f"P{n}", "StudyInstanceUID": f"1.2.{n}"}
         save_dicom(export / f"SR{n}", structured_report({"Findings": f"Report {n}."}, **fields))

@@ -194,6 +194,13 @@ def test_a_bad_row_is_named_and_the_rest_are_kept(tmp_path, row, cause):
     assert [(p.where, cause in p.what) for p in archive.problems] == [("reports.csv, row 3", True)]
 
 
+def test_splits_are_read_however_they_are_typed(tmp_path):
+    archive = read(
+        tmp_path, "study_id,split,report\n1,Test.,A.\n2,ｔｅｓｔ,A.\n3, Validation,A.\n4,,A.\n"
+    )
+    assert [study.split for study in archive.studies] == ["test", "test", "val", "train"]
+
+
 def test_two_different_reports_for_one_study_are_both_left_out(tmp_path):
     assert reports(read(tmp_path, "study_id,report\n1,A.\n1,B.\n2,C.\n")) == {"2": "C."}
 

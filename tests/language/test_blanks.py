@@ -20,6 +20,12 @@ from foreread.language.vocabulary import Vocabulary
         ("en", "per Dr. A. Example today", "per [name] today"),
         ("en", "MRN AB123456, EXAMPLE^ONE", "MRN [id], [name]"),
         ("en", "1. Cyst. 2. XXXX [**Name 12**]", "Cyst. [blank] [blank]"),
+        (
+            "en",
+            "<b>A\u00a0cyst</b> &amp; \x1b[32m**a mass**\0 <br>No pus",
+            "A cyst & a mass\nNo pus",
+        ),
+        ("en", "a cyst <5 mm and >2 mm", "a cyst <[measurement] and >[measurement]"),
         ("en", "a cyst [check]", "a cyst (check)"),
         ("zh", "大小约１.２×0.8ｃｍ，距乳头_SCM_", "大小约[measurement]，距乳头[blank]"),
         ("zh", "2021年3月4日，约三厘米", "[date]，约[measurement]"),

@@ -16,7 +16,8 @@ def layout(counts, organs=()):
     [
         "Liver: Normal.\nKidneys: A cyst.\nImpression: Cyst.",
         "Liver: Normal. Kidneys: A cyst. Impression: Cyst.",
-        "Patient: someone\nFINDINGS:\nLIVER:\nNormal.\n\nKIDNEYS:\nA cyst.\nCONCLUSION:\nCyst.\nSigned by: someone",
+        "Patient: someone\nFINDINGS:\nLIVER:\nNormal.\n\nKIDNEYS:\nA "
+        "cyst.\nCONCLUSION:\nCyst.\nSigned by: someone",
         "**Liver:** Normal.\n**Kidneys:** A cyst.\n**Impression:** Cyst.",
         "LIVER\nNormal.\nKIDNEYS\nA cyst.\nIMPRESSION\nCyst.",
     ],

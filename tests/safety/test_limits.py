@@ -85,7 +85,8 @@ def test_a_study_of_500_images_drafts_in_under_one_and_a_half_gigabytes(model_fo
         (tmp_path / f"{n}.png").hardlink_to(large)
     script = (
         "import foreread, sys; draft = foreread.load(sys.argv[1]).draft(sys.argv[2]); "
-        "print(len(draft.sections[0].images), open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+        "print(len(draft.sections[0].images), "
+        "open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
     )
     done = subprocess.run(
         [sys.executable, "-c", script, model_folder, tmp_path], capture_output=True, check=True

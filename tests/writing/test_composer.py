@@ -48,7 +48,10 @@ CHEST = Writer(
         "The heart is normal. A 12 mm nodule in the left lung. No effusion.": 8,
         "The heart is normal. A 9 mm nodule in the right lung. No effusion.": 6,
         "The heart is enlarged. The lungs are clear. No effusion.": 8,
-        "The heart is normal. The lungs are clear. Small effusion, larger than on the prior study.": 6,
+        (
+            "The heart is normal. The lungs are clear. Small effusion, larger than on the prior "
+            "study."
+        ): 6,
         "Stable scarring.": 6,
         "The heart is normal. The wires are intact. Sequestration.": 2,
     }
@@ -56,7 +59,10 @@ CHEST = Writer(
 THYROID = Writer(
     {
         "甲状腺大小正常，回声均匀，未见结节。颈部未见肿大淋巴结。": 30,
-        "甲状腺大小正常，左叶可见结节，大小约1cm，边界清晰，余腺体回声均匀。颈部未见肿大淋巴结。": 12,
+        (
+            ""
+            "甲状腺大小正常，左叶可见结节，大小约1cm，边界清晰，余腺体回声均匀。颈部未见肿大淋巴结。"
+        ): 12,
         "甲状腺大小正常，右叶可见结节，大小约2cm，内见钙化，边界清晰。颈部未见肿大淋巴结。": 8,
         "甲状腺增大，回声均匀，未见结节。颈部未见肿大淋巴结。": 8,
     }

@@ -8,15 +8,31 @@ from foreread.errors import ArchiveError
 
 # For each field its headers, the most telling first, in lower case without spaces or punctuation.
 _HEADERS = {
-    "study_id": "studyid study examid exam examinationid caseid case studyno studynumber 检查号 检查编号 检查id",
-    "accession": "accession accessionnumber accessionno accessionnum accessionid accno acc 登记号 流水号",
+    "study_id": (
+        "studyid study examid exam examinationid caseid case studyno studynumber 检查号 检查编号 "
+        "检查id"
+    ),
+    "accession": (
+        "accession accessionnumber accessionno accessionnum accessionid accno acc 登记号 流水号"
+    ),
     "study_uid": "studyinstanceuid studyuid",
     "id": "id uid 编号",
-    "patient_id": "patientid patient patientno patientnumber subjectid subject mrn pid 患者id 患者编号 病人id 病人编号 患者号 病案号 住院号",
-    "report": "report reporttext fullreport radiologyreport findings finding text description reading 报告 报告内容 检查所见 超声所见 影像所见 影像表现 所见 描述",
-    "impression": "impression impressions conclusion conclusions 诊断意见 检查结论 检查提示 超声提示 结论 印象",
+    "patient_id": (
+        "patientid patient patientno patientnumber subjectid subject mrn pid 患者id 患者编号 "
+        "病人id 病人编号 患者号 病案号 住院号"
+    ),
+    "report": (
+        "report reporttext fullreport radiologyreport findings finding text description reading "
+        "报告 报告内容 检查所见 超声所见 影像所见 影像表现 所见 描述"
+    ),
+    "impression": (
+        "impression impressions conclusion conclusions 诊断意见 检查结论 检查提示 超声提示 结论 "
+        "印象"
+    ),
     "split": "split set subset partition 划分 数据集",
-    "path": "path imagepath filepath image file filename imagefile imagename 路径 文件 文件名 图像路径",
+    "path": (
+        "path imagepath filepath image file filename imagefile imagename 路径 文件 文件名 图像路径"
+    ),
     "organ": "organ bodypart bodypartexamined anatomy 器官 部位",
     "modality": "modality 模态",
 }
@@ -37,8 +53,10 @@ class Columns:
 
     def locate(self, header: Sequence[str]) -> dict[str, int]:
         """The position of each field in a row of headers."""
-        cells = [_plain(cell) for cell in header]
-        named = {f: cells.index(_plain(h)) for f, h in self.named.items() if _plain(h) in cells}
+        cells = [plain_word(cell) for cell in header]
+        named = {
+            f: cells.index(plain_word(h)) for f, h in self.named.items() if plain_word(h) in cells
+        }
         found = {
             field: next(cells.index(name) for name in names.split() if name in cells)
             for field, names in _HEADERS.items()
@@ -59,9 +77,10 @@ class Columns:
 
 
 def repeated(header: Sequence[str], positions: Mapping[str, int]) -> list[str]:
-    cells = [_plain(cell) for cell in header]
+    cells = [plain_word(cell) for cell in header]
     return [header[at] for at in positions.values() if cells.count(cells[at]) > 1]
 
 
-def _plain(header: str) -> str:
+def plain_word(header: str) -> str:
+    """A header or a category without the case, width and punctuation that it was typed in."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", header[:200]).casefold())

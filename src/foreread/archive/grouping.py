@@ -34,7 +34,10 @@ def find_studies(path: Path, most_images: int) -> list[Study]:
     if len(groups) > 1:
         return _several(name, groups, damaged, found.pictures, skipped)
     if len({_folder(file) for file in found.pictures}) > 1 and len(found.pictures) > most_images:
-        reason = f"{name} holds several folders of images, which may be of different patients. Give each study's own folder."
+        reason = (
+            f"{name} holds several folders of images, which may be of different patients. Give "
+            "each study's own folder."
+        )
         return [Study(name, problems=(reason,))]
     images = sorted(
         [*found.pictures, *(file for file, _ in found.dicom)], key=lambda file: file.name

@@ -90,7 +90,7 @@ def _number(key: str) -> str:
 
 
 def _naming_level(files: Sequence[File], ids: set[str]) -> int:
-    """The one level of the tree that is named by study, so that `2.png` is never study 2 by chance."""
+    """The one level of the tree that is named by study, so `2.png` is not study 2 by chance."""
     levels = range(max((file.name.count("/") + 1 for file in files), default=1))
     matches = [len({_number(_name_at(file, level)) for file in files} & ids) for level in levels]
     return matches.index(max(matches)) if max(matches) else min(1, levels[-1])

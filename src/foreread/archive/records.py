@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from foreread import limits
-from foreread.archive.columns import ID_FIELDS
+from foreread.archive.columns import ID_FIELDS, plain_word
 from foreread.archive.files import opened, printable
 from foreread.archive.problems import Problem
 from foreread.archive.tables import Row, to_text
@@ -45,11 +45,17 @@ class Record:
 
 def from_rows(rows: Iterable[Row], problems: list[Problem]) -> list[Record]:
     records = []
+    spellings: dict[str, str] = {}
+
+    def category(cell: str | None) -> str | None:
+        return spellings.setdefault(plain_word(cell), printable(cell)) if cell else None
+
     for row in rows:
         cells = {field: cell for field, cell in row.cells.items() if cell.casefold() not in _EMPTY}
         study_id = next((cells[field] for field in ID_FIELDS if field in cells), "")
-        rounded = [i for i in (study_id, cells.get("patient_id", "")) if _ROUNDED.fullmatch(i)]
-        split = _SPLITS.get(cells.get("split", "").casefold())
+        ids = (cells.get(field, "") for field in (*ID_FIELDS, "patient_id"))
+        rounded = list(filter(_ROUNDED.fullmatch, ids))
+        split = _SPLITS.get(plain_word(cells.get("split", "")))
         if rounded:
             what = (
                 f"a spreadsheet has turned an id into {rounded[0]} and lost its digits; "
@@ -70,8 +76,8 @@ def from_rows(rows: Iterable[Row], problems: list[Problem]) -> list[Record]:
                     accession=cells.get("accession", ""),
                     study_uid=cells.get("study_uid", ""),
                     paths=tuple(cells.get("path", "").replace("\\", "/").splitlines()),
-                    organ=cells.get("organ"),
-                    modality=cells.get("modality"),
+                    organ=category(cells.get("organ")),
+                    modality=category(cells.get("modality")),
                 )
             )
             continue
@@ -114,7 +120,10 @@ def one_report_each(records: Iterable[Record], problems: list[Problem]) -> list[
         if not record.report:
             problems.append(Problem(record.where, f"study {record.study_id} has an empty report"))
         elif len(record.report) > limits.REPORT_CHARACTERS:
-            what = f"the report has {len(record.report):,} characters; the limit is {limits.REPORT_CHARACTERS:,}"
+            what = (
+                f"the report has {len(record.report):,} characters; the limit is "
+                f"{limits.REPORT_CHARACTERS:,}"
+            )
             problems.append(Problem(record.where, what))
         else:
             by_study[record.study_id].append(record)

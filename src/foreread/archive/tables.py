@@ -104,7 +104,10 @@ def _rows(
         if cells == [_OPEN_QUOTE]:
             raise FileError(f"row {number} has a quotation mark that is not closed")
         if any(cells[len(header) :]):
-            what = f"it has {len(cells)} cells under {len(header)} headers; put text that holds the separator in quotes"
+            what = (
+                f"it has {len(cells)} cells under {len(header)} headers; put text that holds the "
+                "separator in quotes"
+            )
             problems.append(Problem(where, what))
         elif any(cells) and cells != header:
             yield Row(

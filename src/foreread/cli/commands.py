@@ -68,7 +68,8 @@ def demo(
         model = foreread.train(folder / "archive", folder / "model", progress=bar)
         print(with_evidence(model.draft(folder / "archive" / "images" / SHOWCASE)))
     say(
-        "\nThe images and reports are synthetic: they show how foreread works, not how accurate it is."
+        "\nThe images and reports are synthetic: they show how foreread works, not how accurate "
+        "it is."
     )
     say(
         f"The archive and the model are in {output}."
@@ -104,11 +105,13 @@ def label(
         and foreread.Taxonomy.read(existing) != labelling.taxonomy
     ):
         raise foreread.ForereadError(
-            f"{existing} exists and may hold corrections. Pass it with --taxonomy to use it, or choose another folder."
+            f"{existing} exists and may hold corrections. Pass it with --taxonomy to use it, or "
+            "choose another folder."
         )
     labelling.save(output)
     say(
-        f"Wrote {len(labelling.taxonomy.findings)} findings and the labels of {len(labelling.labels):,} reports to {output}."
+        f"Wrote {len(labelling.taxonomy.findings)} findings and the labels of "
+        f"{len(labelling.labels):,} reports to {output}."
     )
 
 

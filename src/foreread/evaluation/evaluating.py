@@ -60,7 +60,8 @@ def evaluate_model(model: Model, archive: Archive, progress: Progress) -> Evalua
         constant = score_texts([writing.commonest_report] * len(seen), references, truth, writing)
     if not metrics:
         raise ArchiveError(
-            "The test studies have neither reports nor organ labels that this model can be scored on."
+            "The test studies have neither reports nor organ labels that this model can be "
+            "scored on."
         )
     return Evaluation(
         len(seen), bootstrap(metrics, patients), bootstrap(constant, patients), tuple(drafts)
@@ -68,7 +69,7 @@ def evaluate_model(model: Model, archive: Archive, progress: Progress) -> Evalua
 
 
 def _routing(seen: Sequence[tuple[Study, Sighting]], state: State) -> dict[str, Metric]:
-    """Of the labelled images, the share that reached their class. One set aside counts as missed."""
+    """The share of labelled images that reached their class. One set aside counts as missed."""
     metrics = {}
     for name, field, router in (
         ("router", "organ", state.organ_router),

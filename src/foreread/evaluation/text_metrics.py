@@ -18,7 +18,7 @@ _CIDER_SIGMA = 6.0
 
 
 def bleu_counts(draft: Tokens, reference: Tokens) -> list[int]:
-    """Matched and written n-grams for each order, then the reference's length. They add up over studies."""
+    """Matched and written n-grams of each order, and the reference's length, to sum up."""
     pairs = [(_ngrams(draft, n), _ngrams(reference, n)) for n in range(1, ORDERS + 1)]
     return [*((a & b).total() for a, b in pairs), *(a.total() for a, _ in pairs), len(reference)]
 

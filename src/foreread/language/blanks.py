@@ -1,5 +1,6 @@
 """Turn what belongs to one patient, and has a recognisable shape, into blanks."""
 
+import html
 import re
 import unicodedata
 from functools import cache
@@ -21,12 +22,19 @@ _FULL_WIDTH = {
     if chr(code) not in "，：；（）！？"
 }
 _FULL_WIDTH[ord("’")] = "'"
-_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u2060\ufeff"))
+_LINE_BREAK = re.compile(r"(?i)</?(?:br|p|div|li|tr)\b[^<>]{0,200}>|_x000D_\n?|\\\.br\\")
+_MARKUP = re.compile(
+    r"</?[A-Za-z]{1,8}(?: [^<>=]{1,40}=[^<>]{0,200})?/?>|\x1b\[[\d;]*m|(?<![*\[])\*\*(?![*\]])"
+)
+_INVISIBLE = dict.fromkeys([*range(9), *range(14, 28), 127]) | dict.fromkeys(
+    map(ord, "\u00ad\u200b\u200c\u200d\u2060\ufeff")
+)
 
 
 def blank(text: str, lexicon: Lexicon) -> str:
     """`text` without dates, ids, titled names, measurements or any other number."""
-    text = unicodedata.normalize("NFC", text).translate(_FULL_WIDTH | _INVISIBLE)
+    text = _MARKUP.sub("", _LINE_BREAK.sub("\n", text))
+    text = unicodedata.normalize("NFC", html.unescape(text)).translate(_FULL_WIDTH | _INVISIBLE)
     text = "\n".join(" ".join(line.split()) for line in text.splitlines())
     text = _LIST_MARK.sub(lambda mark: lexicon.space * (mark.start() > 0), text)
     # Brackets in a draft mean "fill in or check", so the archive's own must not survive.
@@ -43,7 +51,9 @@ def _patterns(lexicon: Lexicon) -> re.Pattern[str]:
         "blank": r"_[A-Za-z0-9]{1,8}_|_{2,}|(?<![A-Za-z])[Xx]{3,}(?![A-Za-z])|\*{3,}",
         "date": rf"{own['date']}|\d{{1,4}}([-/.])\d{{1,2}}\3\d{{2,4}}|\d{{4}}[-/.]\d{{1,2}}[-/.]\d"
         r"|\d{1,2}:\d{2}(?::\d{2})?",
-        "id": r"[\w.+-]{1,64}@[\w.-]{1,64}|https?://\S+|(?<![A-Za-z])[A-Za-z]{1,12}[-#]?\d{3}[A-Za-z\d-]*"
+        (
+            "id"
+        ): r"[\w.+-]{1,64}@[\w.-]{1,64}|https?://\S+|(?<![A-Za-z])[A-Za-z]{1,12}[-#]?\d{3}[A-Za-z\d-]*"
         r"|\d{3,}(?:-\d{2,})+|\d{5,}[A-Za-z\d-]*",
         "name": rf"{own['name']}|[A-Za-z]{{1,40}}(?:\^[A-Za-z]{{1,40}})+",
         "measurement": rf"{own['measurement']}|(?<![A-Za-z])[A-Za-z]{{1,4}}\d{{1,2}}"

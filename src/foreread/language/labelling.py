@@ -1,4 +1,4 @@
-"""Read the findings that a section asserts. Training, the verifier and scoring all read with this."""
+"""Read the findings that a section asserts. Training, verifying and scoring all use this."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Fact-Flow's first stage by rules: mine a taxonomy from the reports, then filter it by frequency."""
+"""Fact-Flow's first stage by rules: mine a taxonomy, then filter it by frequency."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

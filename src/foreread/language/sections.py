@@ -11,7 +11,8 @@ from foreread.language.clauses import ANSWERS, clauses, sentences
 from foreread.language.lexicon import Lexicon
 
 _HEADING = re.compile(
-    r"(?m)(?:^|(?<=[.。;；]))[ \t]*(?:[#*]*(?P<name>[^\W\d_][^:：.。,，;；\n\[\]*]{0,40}?)\** ?[:：]\**"
+    r"(?m)(?:^|(?<=[.。;；]))[ \t]*"
+    r"(?:[#*]*(?P<name>[^\W\d_][^:：.。,，;；\n\[\]*]{0,40}?)\** ?[:：]\**"
     r"|(?<![^\n])[#*【 ]*(?P<alone>[^\W\d_][^:：.。,，;；\n\[\]*】]{1,30})(?:\**$|】))"
 )
 _COMMON = 0.02

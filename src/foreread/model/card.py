@@ -1,4 +1,4 @@
-"""The model card: what a model was trained on, how it did on held-out patients, and what it lacks."""
+"""The model card: what it learned from, how it did on held-out patients, and what it lacks."""
 
 from foreread.language.taxonomy import OTHER
 from foreread.stored import Stored
@@ -33,17 +33,17 @@ class Card(Stored):
             "# foreread model",
             "Research software, not a certified medical device. Its drafts are unsigned, and a "
             "clinician must check each against the images.",
-            "**This folder holds patient data:** blanked report text, thumbnails, image features and "
-            "study ids. Keep it as you keep the archive.",
-            f"Trained on {self.studies:,} studies of {self.patients:,} patients ({self.images:,} "
-            f"images), with the trunk `{trunk}`. The labels were mined from the reports by rules. The "
-            "figures below are cross-validated by patient; the same folds chose the thresholds, so "
-            "they run slightly high.",
+            "**This folder holds patient data:** blanked report text, thumbnails, image features "
+            "and study ids. Keep it as you keep the archive.",
+            f"Trained on {self.studies:,} studies of {self.patients:,} patients "
+            f"({self.images:,} images), with the trunk `{trunk}`. The labels were mined from the "
+            "reports by rules. The figures below are cross-validated by patient; the same folds "
+            "chose the thresholds, so they run slightly high.",
             *(
                 f"The {name} router placed {share:.1%} of the labelled images correctly."
                 for name, share in self.routers.items()
             ),
-            *self.notes,
+            *map(_text, self.notes),
         ]
         for name, figures in self.sections.items():
             lines += [
@@ -61,13 +61,13 @@ def _section(figures: SectionFigures, unnamed: tuple[str, ...]) -> list[str]:
         table.append(f"| {_text(label)} | {n.cases} | {' | '.join(cells)} |")
     missed = [label for label, n in figures.labels.items() if not n.hits and label != OTHER]
     return [
-        f"{figures.cases:,} cases, {figures.abnormal:,} of them abnormal. In {figures.right:.1%} the "
-        "model was right that all was normal, or stated a true finding.",
+        f"{figures.cases:,} cases, {figures.abnormal:,} of them abnormal. In {figures.right:.1%} "
+        "the model was right that all was normal, or stated a true finding.",
         "\n".join(table),
         "### What the model cannot name",
         f"Labels that it never found: {_text('; '.join(missed)) or 'none'}.",
-        f"Wording too rare for a label: {_text('; '.join(unnamed)) or 'none that patients share'}. Nor can "
-        "it name anything that the archive does not hold.",
+        f"Wording too rare for a label: {_text('; '.join(unnamed)) or 'none that patients share'}.",
+        "Nor can it name anything that the archive does not hold.",
     ]
 
 

@@ -42,7 +42,10 @@ def check_archive(
     splits = Counter(study.split for study in studies)
     summary = {
         "reports": archive.source,
-        "studies": f"{len(studies):,} ({splits['train']:,} train, {splits['val']:,} val, {splits['test']:,} test)",
+        "studies": (
+            f"{len(studies):,} ({splits['train']:,} train, {splits['val']:,} val, "
+            f"{splits['test']:,} test)"
+        ),
         "patients": f"{len({study.patient_id for study in studies}):,}",
         "images": f"{len(files):,}",
         "skipped": f"{archive.skipped:,} files that are not images",

@@ -143,7 +143,8 @@ def read(path: Path) -> tuple[State, Trunk, Mapping[str, bytes]]:
     except Exception as error:  # each of the formats has its own errors
         cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
         raise ModelError(
-            f"The model {path} is damaged: {name} cannot be read ({cause}). Restore the folder from a copy, or train again."
+            f"The model {path} is damaged: {name} cannot be read ({cause}). Restore the folder "
+            "from a copy, or train again."
         ) from error
 
 

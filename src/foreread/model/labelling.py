@@ -116,7 +116,10 @@ def label_studies(
             }
         )
         if count < plan.min_patients or not taxonomy.of(section.name):
-            what = f"too few abnormal cases to learn from: {count} patients in all, and a finding needs {plan.min_patients}"
+            what = (
+                f"too few abnormal cases to learn from: {count} patients in all, and a finding "
+                f"needs {plan.min_patients}"
+            )
             problems.append(
                 Problem(f"section '{section.name}'" if section.name else "reports", what)
             )
@@ -144,5 +147,6 @@ def _check_fit(taxonomy: Taxonomy, layout: Layout, language: str) -> None:
     for finding in taxonomy.findings:
         if finding.section not in names:
             raise SettingsError(
-                f"The taxonomy puts '{finding.name}' in the section '{finding.section}'; the archive's sections are {names}."
+                f"The taxonomy puts '{finding.name}' in the section '{finding.section}'; the "
+                f"archive's sections are {names}."
             )

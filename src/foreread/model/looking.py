@@ -75,7 +75,8 @@ def look(
         groups = patient_groups(studies, digests)
         if groups.max() + 1 < MIN_PATIENTS:
             raise ArchiveError(
-                f"Most studies share an image with another: fewer than {MIN_PATIENTS} are independent."
+                f"Most studies share an image with another: fewer than {MIN_PATIENTS} are "
+                "independent."
             )
         keys = [digests[image.file] for study in studies for image in study.images]
         chosen = np.sort(np.random.default_rng(plan.seed).permutation(len(keys))[:_SAMPLE])
@@ -100,6 +101,7 @@ def check_enough(studies: Sequence[Study], problems: Sequence[Problem]) -> None:
     if patients < MIN_PATIENTS:
         first = "".join(f"\n  {problem}" for problem in problems[:5])
         raise ArchiveError(
-            f"Training needs at least {MIN_PATIENTS} patients with images outside the test split, and "
+            f"Training needs at least {MIN_PATIENTS} patients with images outside the test split, "
+            "and "
             f"this archive has {patients}. `foreread check` shows what was read.{first}"
         )

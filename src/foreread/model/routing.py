@@ -94,7 +94,7 @@ def route_organs(
 def _matching(
     section: Section, written: Flags, names: list[str], imaged: Flags, rules: Lexicon
 ) -> tuple[int, ...]:
-    """The organ labels that mean a section: by name, by anatomy, or by turning up in its studies."""
+    """The organ labels that mean a section: by name, by anatomy, or by sharing its studies."""
     spellings = {section.name.casefold(), *section.aliases}
     named = [n for n, name in enumerate(names) if name.casefold() in spellings]
     sited = [n for n, name in enumerate(names) if set(rules.sites(name)) & set(section.sites)]

@@ -77,7 +77,9 @@ class SectionModel(Stored):
         unsaid = [label for label in diseases if chances[label] >= 0.5 and label not in names]
         doubts = {
             f"Likely, and not stated: {'; '.join(unsaid)}.": bool(unsaid),
-            "The archive has too few abnormal cases to tell them from normal ones.": not self.knows_abnormal,
+            (
+                "The archive has too few abnormal cases to tell them from normal ones."
+            ): not self.knows_abnormal,
             "The evidence is weak.": confidence < plan.confident,
             "The most similar archive cases disagree.": routed and hits[0, 0] != stated[0, 0],
             "Something looks abnormal that the model cannot name.": OTHER in names,

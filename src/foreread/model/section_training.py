@@ -93,7 +93,9 @@ def _fit_decision(
 ) -> Decision:
     """Thresholds come from held-out `probabilities`."""
     column = {label: n for n, label in enumerate(taxonomy.labels(section), 1)}
-    needs = [[] if parent is None else [(parent,)] for parent in parents]
+    needs: list[list[tuple[int, ...]]] = [
+        [] if parent is None else [(parent,)] for parent in parents
+    ]
     findings = np.array([parent == 0 for parent in parents])
     labeller = Labeller(taxonomy, section)
     for finding in taxonomy.of(section):

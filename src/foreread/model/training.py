@@ -148,11 +148,17 @@ class _Trainer:
             groups = self._looked.groups[list(cases)]
             where = f"section '{section.name}'"
             if len(np.unique(groups)) < MIN_PATIENTS:
-                what = f"fewer than {MIN_PATIENTS} patients have it and an image of its organ, so it is never assessed"
+                what = (
+                    f"fewer than {MIN_PATIENTS} patients have it and an image of its organ, so it "
+                    "is never assessed"
+                )
                 self.notes.append(Problem(where, what))
                 continue
             if coverage[number].fewest_images != 0:
-                what = "the router cannot tell its images from other sections'; if they differ, add an organ column or examples"
+                what = (
+                    "the router cannot tell its images from other sections'; if they differ, add "
+                    "an organ column or examples"
+                )
                 self.notes.append(Problem(where, what))
             folds = assign_folds(groups, self._plan.folds, self._plan.seed)
             sections[section.name], self.figures[section.name] = train_section(

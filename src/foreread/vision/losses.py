@@ -12,7 +12,7 @@ def logit_adjusted_loss(scores: Tensor, truth: Tensor, frequency: Tensor, tau: f
 
 
 def contrastive_loss(embeddings: Tensor, labels: Tensor, temperature: float) -> Tensor:
-    """ORM-RAG Eq. 2, in its supervised form: cases with the same label are each other's positives."""
+    """ORM-RAG Eq. 2, supervised: cases with the same label are each other's positives."""
     directions = functional.normalize(embeddings, dim=1)
     itself = torch.eye(len(labels), dtype=torch.bool, device=labels.device)
     scores = (directions @ directions.T / temperature).masked_fill(itself, -1e9).log_softmax(1)

@@ -11,7 +11,7 @@ from foreread.vision.fitting import fit_linear
 from foreread.vision.linear import Linear, softmax
 from foreread.vision.router import Router
 
-_PENALTY = 0.02
+_PENALTY = 0.08
 _GUESSING_PENALTY = 1.0
 _ROUNDS = 4
 _LONE_IMAGES_KEPT = 0.97
@@ -76,7 +76,7 @@ def _balance(targets: Floats, allowed: Flags, studies: Indices) -> Floats:
 
 
 def _opening_cost(probabilities: Floats, organs: Indices, studies: Indices) -> float:
-    """The highest cost at which an organ with a single image still nearly always gets its section."""
+    """The highest cost at which an organ with one image still nearly always gets its section."""
     scores = np.log(probabilities + 1e-12)
     images = np.arange(len(organs))
     others = np.zeros((studies.max() + 1, scores.shape[1]), bool)

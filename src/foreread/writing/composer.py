@@ -1,4 +1,4 @@
-"""The default writer: the archive's own wording, with the best expected agreement with the evidence."""
+"""The default writer: the archive's own wording that agrees best with the evidence."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -112,7 +112,11 @@ def _line(
             tuple(finding.label(key) for key in word.key.split()) if finding else (),
         )
         for word, finding in reading.qualifiers
-        if finding or any((_skeleton(reading), key) not in fixed for key in word.key.split())
+        if finding
+        or (
+            (word in clause.words[: clause.asserted] or word.role == "side")
+            and (_skeleton(reading), word.key) not in fixed
+        )
     )
     personal = clause.has("comparison", "aside") or any(w.key in IDENTIFYING for w in clause.words)
     # "The wires are intact" calls nothing abnormal, and is still true of one patient only.
@@ -120,6 +124,8 @@ def _line(
         word.role == "plain" and word.key not in customary
         for word in clause.words[: clause.asserted]
     )
+    # "The left lung is clear" is said because the right is not.
+    one_sided = clause.reassures and any(s.kind == "side" and not s.finding for s in slots)
     joined = clause.words[0].role in ("link", "and", "turn") and len(clause.words) > 1
     named = any(word.role == "plain" for word in clause.words) and not clause.reassures
     disease = reading.other or any(not finding.feature_of for finding in reading.introduced)
@@ -132,7 +138,7 @@ def _line(
         site=site,
         names_site=clause.has("site"),
         lead_in=clause.words[1].start if joined else 0,
-        reusable=not (personal or peculiar or reading.other or reading.embellished),
+        reusable=not (personal or peculiar or one_sided or reading.other or reading.embellished),
         introduces=tuple(finding.name for finding in reading.introduced),
     )
 
@@ -145,15 +151,13 @@ def _skeleton(reading: Reading) -> str:
 
 
 def _fixed_qualifiers(read: _Read) -> set[tuple[str, str]]:
-    """Qualifiers that a wording always has ("both kidneys are normal") say nothing of one patient."""
+    """Qualifiers that a wording always has ("both kidneys are normal") are not personal."""
     skeletons: Counter[str] = Counter()
     pairs: Counter[tuple[str, str]] = Counter()
     for case in read:
         here = [(_skeleton(reading), reading) for sentence in case for reading in sentence]
         skeletons.update({skeleton for skeleton, _ in here})
-        pairs.update(
-            {(s, key) for s, r in here for word, _ in r.qualifiers for key in word.key.split()}
-        )
+        pairs.update({(s, word.key) for s, r in here for word, _ in r.qualifiers})
     return {pair for pair, count in pairs.items() if count >= max(3, _ALWAYS * skeletons[pair[0]])}
 
 
