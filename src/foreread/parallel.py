@@ -4,12 +4,27 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _MAX_THREADS = 16
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """For small sums beside the pool: BLAS's idle threads would spin, and starve it."""
+    limit: AbstractContextManager[object] = _libraries().limit(limits=1)
+    return limit
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def in_order(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:

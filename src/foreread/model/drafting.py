@@ -19,6 +19,7 @@ from foreread.language.sections import Section
 from foreread.model.section import pool
 from foreread.model.sighting import Sighting
 from foreread.model.state import State, Writing
+from foreread.parallel import one_thread
 from foreread.study import Flags, Study
 from foreread.writing.composer import Composer
 from foreread.writing.impression import write_impression
@@ -53,10 +54,11 @@ class Drafter:
             status: Status = "refused" if seen.set_aside else "unreadable"
             return Draft(study.id, status, (*warnings, "There is no usable image."))
         layout = self._writing.layout
-        sections = [
-            self._section(section, seen, len(unread), len(seen.set_aside))
-            for section in layout.sections
-        ]
+        with one_thread():
+            sections = [
+                self._section(section, seen, len(unread), len(seen.set_aside))
+                for section in layout.sections
+            ]
         used = {name for section in sections for name in section.images}
         warnings += [
             f"{image.file.name} was set aside: the model writes no section for its organ."

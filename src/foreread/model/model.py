@@ -15,6 +15,7 @@ from foreread.model import folder
 from foreread.model.drafting import Drafter
 from foreread.model.sighting import Sighting, sight
 from foreread.model.state import State
+from foreread.parallel import one_thread
 from foreread.study import Study
 from foreread.vision.cache import DescriptorCache
 from foreread.vision.encoding import encode
@@ -61,7 +62,9 @@ class Model:
         ahead, behind = tee(map(_within_limits, studies))
         encoded = encode((image for study in ahead for image in study.images), self.trunk, cache)
         for study in behind:
-            yield study, sight(islice(encoded, len(study.images)), self.state)
+            with one_thread():
+                seen = sight(islice(encoded, len(study.images)), self.state)
+            yield study, seen
 
     def thumbnail(self, case: str, section: str) -> bytes:
         """A small JPEG of an archive case's section, with burned-in text masked."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from foreread.archive.files import digest
@@ -10,7 +11,7 @@ from foreread.archive.framing import frame
 from foreread.archive.pixels import decode
 from foreread.errors import FileError
 from foreread.parallel import in_order
-from foreread.study import Floats, Image
+from foreread.study import Floats, Image, Pixels
 from foreread.vision.cache import DescriptorCache
 from foreread.vision.trunk import Trunk
 
@@ -34,9 +35,7 @@ def encode(
             found = cache.get(key) if cache else None
             if found is None:
                 shown = (
-                    pixels
-                    for pixels in map(frame, decode(image.file))
-                    if (pixels != pixels[0, 0]).any()
+                    pixels for pixels in map(frame, decode(image.file)) if _shows_something(pixels)
                 )
                 found = np.array([trunk.describe(pixels) for pixels in shown], np.float32)
                 found = found.reshape(-1, sum(trunk.parts))
@@ -47,3 +46,7 @@ def encode(
         return Encoded(image, key, found)
 
     return in_order(one, images)
+
+
+def _shows_something(pixels: Pixels) -> bool:
+    return bool(cv2.meanStdDev(pixels)[1].any())

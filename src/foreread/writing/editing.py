@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from operator import itemgetter
 
 from foreread.language.lexicon import lexicon
 from foreread.language.taxonomy import Taxonomy
@@ -45,7 +46,7 @@ class Editor:
         # What must be written. A place, grade or count may be left out.
         self._required = [label for name, sides in self._sides.items() for label in (name, *sides)]
         self._stop = f"{self._lexicon.stop.strip()}\n"
-        self._chosen: dict[tuple[str, frozenset[str]], Line] = {}
+        self._fitting: dict[str, list[tuple[Line, set[str], float]]] = {}
 
     def edit(self, case: int) -> Edited:
         original = [
@@ -131,23 +132,25 @@ class Editor:
 
     def _donor(self, name: str, missing: set[str]) -> Line:
         """The archive's best clause for a finding, or else the finding's bare name."""
-        key = name, frozenset(missing)
-        if key not in self._chosen:
-            wanted = missing & {name, *self._sides[name]}
-            usable = (
-                line
+        if name not in self._fitting:
+            self._fitting[name] = [
+                (line, self.covers(line), self._merit(line))
                 for line in self._donors.get(name, ())
-                if self._fits(line) and wanted & self.covers(line)
-            )
-            best = max(usable, key=lambda line: self._worth(line, missing), default=None)
-            self._chosen[key] = best or self._bare(name, wanted)
-        return self._chosen[key]
+                if self._fits(line)
+            ]
+        wanted = missing & {name, *self._sides[name]}
+        said = set(self._required) - missing
+        offers = (
+            (3 * len(covered & missing) - len(covered & said) + merit, line)
+            for line, covered, merit in self._fitting[name]
+            if not wanted.isdisjoint(covered)
+        )
+        best = max(offers, key=itemgetter(0), default=None)
+        return best[1] if best else self._bare(name, wanted)
 
-    def _worth(self, line: Line, missing: set[str]) -> float:
-        covered = self.covers(line)
-        blanks = sum(not self.supports(slot) for slot in line.slots)
-        repeated = len(covered.intersection(self._required) - missing)
-        return 3 * len(covered & missing) - repeated - blanks / 2 + math.log(line.uses) / 2
+    def _merit(self, line: Line) -> float:
+        """Common wording is better, and so is wording that needs no blank."""
+        return (math.log(line.uses) - sum(not self.supports(slot) for slot in line.slots)) / 2
 
     def _bare(self, name: str, wanted: set[str]) -> Line:
         finding = self._findings[name]
