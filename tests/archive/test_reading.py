@@ -185,6 +185,20 @@ def test_no_patient_or_image_is_on_both_sides_of_a_split(tmp_path):
     )
 
 
+def test_a_logo_in_every_study_costs_only_the_logo(tmp_path):
+    rows = [{"study_id": n, "split": "train" if n else "test", "report": "A."} for n in range(6)]
+    write_rows(tmp_path / "reports.csv", rows)
+    for n in range(6):
+        save_picture(tmp_path / "images" / str(n) / "logo.png", scan(seed=99))
+        save_picture(tmp_path / "images" / str(n) / "scan.png", scan(seed=n))
+    studies = read_archive(tmp_path).studies
+    kept, [problem] = training_studies(
+        studies, {i.file: digest(i.file) for s in studies for i in s.images}
+    )
+    assert images(kept) == dict.fromkeys("12345", 1)
+    assert "6 patients have this same file" in problem.what
+
+
 @given(
     st.lists(st.tuples(st.integers(128, 700), st.integers(0, 255)), max_size=6), st.integers(0, 900)
 )

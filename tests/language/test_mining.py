@@ -43,12 +43,12 @@ def test_an_abbreviation_joins_its_long_form():
     taxonomy = labelled(
         {
             "Normal.": 20,
-            "Acute tubular necrosis.": 6,
+            "Chronic obstructive pulmonary disease.": 6,
             "Diffuse alveolar proteinosis syndrome.": 6,
-            "ATN.": 6,
+            "COPD.": 6,
         }
     ).taxonomy
-    assert any("ATN" in finding.terms and finding.patients == 12 for finding in taxonomy.findings)
+    assert any("COPD" in finding.terms and finding.patients == 12 for finding in taxonomy.findings)
 
 
 def test_what_is_called_normal_in_the_impression_is_not_a_finding():
@@ -56,7 +56,9 @@ def test_what_is_called_normal_in_the_impression_is_not_a_finding():
         "Findings: Peristalsis is seen.\nImpression: Normal study.": 20,
         "Findings: A cyst.\nImpression: Cyst.": 6,
     }
-    assert {finding for _, _, finding in labelled(counts).rows()} == {"cyst"}
+    labelling = labelled(counts)
+    assert {finding for _, _, finding in labelling.rows()} == {"cyst"}
+    assert [f.name for f in labelling.taxonomy.findings if f.variant] == ["peristalsis"]
 
 
 def test_chinese_findings_are_mined_without_a_dictionary_of_diseases():

@@ -46,7 +46,9 @@ def test_reports_without_headings_are_split_by_organ(phantom, tmp_path):
         lines = (line.partition(": ")[2] for line in row["report"].splitlines()[:-1])
         return row | {"report": " ".join(lines)}
 
-    draft = foreread.train(altered(phantom, tmp_path, strip)).draft(phantom / "images" / SHOWCASE)
+    archive = altered(phantom, tmp_path, strip)
+    model = foreread.train(archive, taxonomy=foreread.label(archive).taxonomy)
+    draft = model.draft(phantom / "images" / SHOWCASE)
     assert "dilated" in draft.text and "Head:" not in draft.text
     assert draft.text.endswith("[limbs: not assessed]")
 

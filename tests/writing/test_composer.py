@@ -92,6 +92,22 @@ def test_findings_that_no_report_had_together_are_joined_without_contradiction()
     assert not any(part in text for part in ("normal", "clear", "No effusion", "prior", "Small"))
 
 
+def test_normal_wording_about_several_organs_gives_way_to_a_finding_in_any():
+    writer = Writer(
+        {
+            "The heart and mediastinum are normal. The lungs are clear.": 8,
+            "Cardiomegaly.": 5,
+            "Normal.": 90,
+        }
+    )
+    assert "normal" not in writer.text("cardiomegaly").lower()
+
+
+def test_an_age_or_an_unusual_place_is_not_borrowed():
+    writer = Writer({"Normal.": 20, "Old fracture of the clavicle.": 3, "Old rib fracture.": 6})
+    assert writer.text("rib fracture") == "[grade] rib fracture."
+
+
 def test_a_finding_that_was_only_ever_compared_is_written_by_name():
     assert "Scarring." in CHEST.text("scarring")
     assert "table" not in CHEST.text("scarring")

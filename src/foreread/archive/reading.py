@@ -25,6 +25,7 @@ class Archive:
 
     studies: tuple[Study, ...]
     examples: tuple[Image, ...]
+    organs: tuple[str, ...]  # the labels of the examples and the training images
     problems: tuple[Problem, ...]
     source: str
     skipped: int = 0
@@ -35,7 +36,7 @@ def read_archive(
 ) -> Archive:
     """`path` is a folder, a zip, or a table of reports with its images beside it.
 
-    With `images` false, only the reports are read.
+    With `images` false, no study is given its images.
     """
     path, fields, problems = Path(path), Columns(columns), list[Problem]()
     table: File | None
@@ -51,12 +52,14 @@ def read_archive(
         return from_rows(read_table(file, fields, content, problems), problems) if file else []
 
     rows = records(table, sources.REPORT_FIELDS)
-    listed = (records(index, ("path",)) or [row for row in rows if row.paths]) if images else []
+    listed = records(index, ("path",)) or [row for row in rows if row.paths]
     rest = (f for f in files if not f.name.startswith(_EXAMPLES) and f not in (table, index))
     found = take_inventory(rest if not table or (images and not listed) else ())
     rows = rows if table else sources.take_reports(found, problems)
     reports = one_report_each(rows, problems)
-    if not reports and (table or not any(row.organ or row.modality for row in listed)):
+    if not reports and (
+        table or not images or not any(row.organ or row.modality for row in listed)
+    ):
         for spreadsheet in () if table else sources.spreadsheets(files):
             records(spreadsheet, sources.REPORT_FIELDS)  # raises, to say which column it lacks
         raise ArchiveError(_no_reports(path, table, problems))
@@ -72,11 +75,21 @@ def read_archive(
         studies = _join(owners, claims, found, rows, problems)
     else:
         studies = _join(reports, found_images(found, reports), found, rows, problems)
-    examples = _examples(files if images else (), problems)
+    examples = _examples(files, problems)
+    tests = {row.study_id for row in (*rows, *listed) if row.split == "test"}
+    named: tuple[Image | Record, ...] = (
+        *examples,
+        *(row for row in listed if row.study_id not in tests),
+    )
     source = "text files or structured reports" if reports else "none"
     studies.sort(key=lambda study: study.id)
     return Archive(
-        tuple(studies), examples, tuple(problems), table.name if table else source, skipped
+        studies=tuple(studies),
+        examples=examples,
+        organs=tuple(sorted({item.organ for item in named if item.organ})),
+        problems=tuple(problems),
+        source=table.name if table else source,
+        skipped=skipped,
     )
 
 

@@ -1,23 +1,28 @@
 """Keep each patient, and each image, on one side of every split."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from foreread.archive.problems import Problem
 from foreread.study import File, Indices, Study
 
+_STOCK_PATIENTS = 5
+
 
 def training_studies(
     studies: Sequence[Study], digests: Mapping[File, str]
 ) -> tuple[list[Study], list[Problem]]:
     """The studies outside the test split that share no patient and no image with it."""
+    studies, problems = _without_stock_images(studies, digests)
     tests = [study for study in studies if study.split == "test"]
     patients = {study.patient_id: study for study in tests}
     pictures = {
         digests[i.file]: study for study in tests for i in study.images if i.file in digests
     }
-    kept, problems = [], []
+    kept = []
     for study in studies:
         if study.split == "test":
             continue
@@ -35,6 +40,26 @@ def training_studies(
             Problem(study.where, f"{what}, so study {study.id} is left out of training")
         )
     return kept, problems
+
+
+def _without_stock_images(
+    studies: Sequence[Study], digests: Mapping[File, str]
+) -> tuple[list[Study], list[Problem]]:
+    """A logo or a placeholder that many patients have shows none of them, and links none."""
+    owners: dict[str, dict[str, File]] = defaultdict(dict)
+    for study in studies:
+        for file in (image.file for image in study.images if image.file in digests):
+            owners[digests[file]].setdefault(study.patient_id, file)
+    stock = {key: files for key, files in owners.items() if len(files) >= _STOCK_PATIENTS}
+    problems = [
+        Problem(
+            next(iter(files.values())).name,
+            f"{len(files)} patients have this same file, so it is not used",
+        )
+        for files in stock.values()
+    ]
+    own = (tuple(i for i in study.images if digests.get(i.file) not in stock) for study in studies)
+    return [replace(s, images=images) for s, images in zip(studies, own, strict=True)], problems
 
 
 def patient_groups(studies: Sequence[Study], digests: Mapping[File, str]) -> Indices:

@@ -1,5 +1,6 @@
 """The `foreread` command."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -152,7 +153,8 @@ def draft(
     ] = None,
 ) -> None:
     """Draft a report for each study. Exit 1 if any was refused or unreadable."""
-    paths = bar(studies, "Drafting", len(studies)) if output and len(studies) > 1 else studies
+    crowded = output is None and sys.stdout.isatty()  # the drafts themselves show the progress
+    paths = studies if crowded or len(studies) == 1 else bar(studies, "Drafting", len(studies))
     raise typer.Exit(not write_drafts(foreread.load(model).draft_all(paths), form, output))
 
 

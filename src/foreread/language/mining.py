@@ -37,17 +37,14 @@ def mine_taxonomy(
         ]
         patients = {patient for patient, _ in texts}
         usages, anatomy = mine_terms(texts, lexicon, min_patients)
-        # What the author states and then concludes to be normal is not a finding.
-        cleared = max(min_patients, _ROUTINE_SHARE * len(all_clear & patients))
-        routine = [usage for usage in usages if len(usage.patients & all_clear) >= cleared]
-        normal_wording |= {*anatomy, *(usage.commonest for usage in routine)}
-        groups = group_synonyms([usage for usage in usages if usage not in routine], len(patients))
+        normal_wording.update(anatomy)
+        groups = group_synonyms(usages, len(patients))
         draft = _taxonomy(lexicon, name_findings(groups, section, lexicon), normal_wording)
         read = (readings for _, readings in _readings(draft, section, texts))
         draft = _taxonomy(
             lexicon, mark_features(draft.findings, read, len(texts), lexicon), normal_wording
         )
-        qualified, counts = _qualify(draft, section, texts)
+        qualified, counts = _qualify(draft, section, texts, all_clear & patients)
         findings += qualified
         support |= {(section, label): count for label, count in counts.items()}
     frequent = _most_useful(findings, support, min_patients, max_labels - len(layout.sections))
@@ -74,7 +71,7 @@ def _readings(
 
 
 def _qualify(
-    taxonomy: Taxonomy, section: str, texts: Texts
+    taxonomy: Taxonomy, section: str, texts: Texts, all_clear: set[str]
 ) -> tuple[list[Finding], dict[str, int]]:
     """The findings with every qualifier that they are given, and the patients of each label."""
     patients: dict[str, set[str]] = defaultdict(set)
@@ -89,14 +86,20 @@ def _qualify(
                         qualifiers[described.name].add(key)
                         patients[described.label(key)].add(patient)
     rules, everyone = lexicon_of(taxonomy.language), len({patient for patient, _ in texts})
+
+    def is_variant(finding: Finding) -> bool:
+        # What authors often state and then conclude to be normal is no abnormality.
+        cleared = len(patients[finding.name] & all_clear) >= max(_ROUTINE_SHARE * len(all_clear), 5)
+        # "Slightly coarse", said of most patients, is how this archive describes health.
+        slight = len(patients[finding.label(rules.mild)]) > everyone / 2
+        return cleared or (slight and rules.only_deviates(finding.name))
+
     findings = [
         f.model_copy(
             update={
                 "qualifiers": tuple(sorted(qualifiers[f.name])),
                 "patients": len(patients[f.name]),
-                # "Slightly coarse", said of most patients, is how this archive describes health.
-                "variant": rules.only_deviates(f.name)
-                and len(patients[f.label(rules.mild)]) > everyone / 2,
+                "variant": is_variant(f),
             }
         )
         for f in taxonomy.of(section)

@@ -53,7 +53,8 @@ def _abbreviates(short: Usage, long: Usage) -> bool:
         for wording in long.wordings
         if wording.count(" ") >= 2
     }
-    return not initials.isdisjoint(short.wordings)
+    # A wording lacks its grade, so an abbreviation may have one letter more: "chronic", say.
+    return any(w.isupper() and not initials.isdisjoint((w, w[1:])) for w in short.wordings)
 
 
 def _correlation(a: set[str], b: set[str], total: int) -> float:

@@ -9,7 +9,7 @@ from foreread.archive.reading import Archive
 from foreread.archive.splits import training_studies
 from foreread.errors import ArchiveError, FileError
 from foreread.language.lexicon import lexicon
-from foreread.model.labelling import label_studies, organs
+from foreread.model.labelling import label_studies
 from foreread.model.looking import check_enough, file_digests
 from foreread.model.plan import Plan
 from foreread.parallel import in_order
@@ -66,7 +66,7 @@ def check_archive(
             for study in training or training_studies(reports_alone.studies, {})[0]
             if study.report
         ]:
-            labelling = label_studies(written, organs(archive, training), plan)
+            labelling = label_studies(written, archive.organs, plan)
             problems += labelling.problems
             summary["language"] = lexicon(labelling.taxonomy.language).name
             summary["sections"] = ", ".join(

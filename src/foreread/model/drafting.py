@@ -129,14 +129,15 @@ class Drafter:
 
     def _gaps(self, section: Section, seen: Sighting, own: Flags, lacking: Flags) -> list[str]:
         """Reasons to think that the images do not cover the section."""
-        fewest = self._writing.coverage[section.name].fewest_images
+        coverage = self._writing.coverage[section.name]
         names = self._state.modality_router.names if self._state.modality_router else ()
         gaps = [
             f"There is no {name} image."
             for name, absent in zip(names, lacking, strict=False)
             if absent
         ]
-        if fewest is None or len(seen.images) < fewest or seen.sure[own].max() < _SURE_OF_ORGAN:
+        too_few = coverage.fewest_images is None or len(seen.images) < coverage.fewest_images
+        if too_few or (coverage.organs and seen.sure[own].max() < _SURE_OF_ORGAN):
             gaps.append("The images may not show this organ.")
         if seen.unusual[own].all():
             gaps.append("The images look different from those that the model was calibrated on.")

@@ -62,17 +62,11 @@ def label_archive(archive: Archive, plan: Plan, taxonomy: Taxonomy | None = None
     known = {study.id for study in training}
     return label_studies(
         training,
-        organs(archive, training),
+        archive.organs,
         plan,
         taxonomy,
         [s for s in archive.studies if s.id not in known],
     )
-
-
-def organs(archive: Archive, studies: Sequence[Study]) -> list[str]:
-    """The organs that the studies' images and the archive's examples are labelled with."""
-    images = (*archive.examples, *(image for study in studies for image in study.images))
-    return sorted({image.organ for image in images if image.organ})
 
 
 def label_studies(

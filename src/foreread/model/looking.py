@@ -102,6 +102,6 @@ def check_enough(studies: Sequence[Study], problems: Sequence[Problem]) -> None:
         first = "".join(f"\n  {problem}" for problem in problems[:5])
         raise ArchiveError(
             f"Training needs at least {MIN_PATIENTS} patients with images outside the test split, "
-            "and "
-            f"this archive has {patients}. `foreread check` shows what was read.{first}"
+            f"and this archive has {patients}; studies with one patient id count once. "
+            f"`foreread check` shows what was read.{first}"
         )

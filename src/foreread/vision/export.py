@@ -31,14 +31,13 @@ class _Describer(nn.Module):
     ) -> None:
         super().__init__()
         self.model, self.taps = model, taps
-        self.mean = nn.Parameter(255 * torch.tensor(mean), requires_grad=False)
-        self.std = nn.Parameter(255 * torch.tensor(std), requires_grad=False)
+        self.mean = nn.Parameter(255 * torch.tensor(mean)[:, None, None], requires_grad=False)
+        self.std = nn.Parameter(255 * torch.tensor(std)[:, None, None], requires_grad=False)
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
         outputs = []
-        for features, token in self.taps(
-            ((pixels.float() - self.mean) / self.std).permute(2, 0, 1)[None]
-        ):
+        normalised = (pixels.permute(2, 0, 1).float() - self.mean) / self.std
+        for features, token in self.taps(normalised[None]):
             patches = _normalise(features[0].permute(1, 2, 0))
             flat = patches.flatten(0, 1)
             mean = flat.mean(0)

@@ -70,7 +70,8 @@ class Composer:
             edited = editor.edit(case)
             sentences = list(self._sentences(edited.clauses, editor))
             omitted = evidence.stated.difference(*(editor.covers(p.line) for p in edited.clauses))
-            cost = _EDIT_COST * edited.edits + _OMISSION_COST * len(omitted)
+            blanks = sum(not editor.supports(slot) for p in edited.clauses for slot in p.line.slots)
+            cost = _EDIT_COST * edited.edits + _OMISSION_COST * (len(omitted) + blanks)
             text = " ".join(sentence.text for sentence in sentences)
             if text and (text not in written or cost < written[text][0]):
                 written[text] = cost, sentences
@@ -103,19 +104,21 @@ class Composer:
                 words = words[line.lead_in :]
             elif line.opens and words[1:2].islower():
                 words = words[0].lower() + words[1:]
-            if line.site and not line.names_site and line.site != site:
+            if line.site and not line.named_sites and line.site != site:
                 words = self._lexicon.space.join([line.site, words])  # its subject was edited out
             site = line.site
             if placed.source is not None:
                 sources[self._cases[placed.source]] = None
             closes = placed.end.endswith("\n")
-            end = (
-                placed.end.strip() if closes else self._lexicon.stop.strip() if last else placed.end
-            )
-            text += words + (end or ("" if last else self._lexicon.stop.strip()))
             if closes or last:
+                # Only a section's last sentence may go without a stop, as the archive's did.
+                stop = "" if closes and last else self._lexicon.stop.strip()
+                text += words + ((closes and placed.end.strip()) or stop)
                 yield Sentence(_tidy(text), sources=tuple(sources))
                 text, site, sources = "", None, {}
+            else:  # a clause needs no comma only before its "with" or "and"
+                bare = not placed.end.strip() and not clauses[at + 1].line.lead_in
+                text += words + (self._lexicon.comma if bare else placed.end)
 
 
 def _tidy(sentence: str) -> str:

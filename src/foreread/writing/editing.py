@@ -7,7 +7,8 @@ from operator import itemgetter
 
 from foreread.language.lexicon import lexicon
 from foreread.language.taxonomy import Taxonomy
-from foreread.writing.wording import Line, Slot, Wording
+from foreread.writing.lines import Line, Slot
+from foreread.writing.wording import Wording
 
 _DONORS = 200
 
@@ -164,7 +165,7 @@ class Editor:
             findings=(name,),
             slots=slots,
             site=self._lexicon.organ(finding.site),
-            names_site=bool(self._lexicon.sites(name)),
+            named_sites=tuple(self._lexicon.sites(name)),
             lead_in=0,
             reusable=True,
             introduces=(name,),
@@ -175,7 +176,7 @@ class Editor:
         """After the finding that it describes, or among what is said of its organ, or by itself."""
         source, related = next(iter(donor.cases), None), {name, *self._findings[name].feature_of}
         beside = [n for n, p in enumerate(kept) if related.intersection(p.line.introduces)]
-        if not beside and self._lexicon.topic_carries and not donor.names_site:
+        if not beside and self._lexicon.topic_carries and not donor.named_sites:
             same = [n for n, p in enumerate(kept) if p.line.site == donor.site]
             beside = [n for n in same if kept[n].line.position <= donor.position] or same[:1]
         if beside and donor.opens:
