@@ -90,7 +90,10 @@ def test_a_dicomdir_holds_a_study_for_each_patient(tmp_path):
     for n in (1, 2, 2):
         files.add(instance(n))
     files.write(tmp_path)
-    assert images(find_studies(tmp_path / "DICOMDIR", 1)) == {"001": 1, "002": 2}
+    save_picture(tmp_path / "viewer" / "logo.png")
+    studies = find_studies(tmp_path / "DICOMDIR", 1)
+    assert images(studies) == {"001": 1, "002": 2}
+    assert {(study.problems, study.skipped) for study in studies} == {((), 2)}
 
 
 def test_two_patients_are_never_one_study_even_under_one_accession_number(tmp_path):

@@ -29,19 +29,20 @@ def find_studies(path: Path, most_images: int) -> list[Study]:
     groups: dict[tuple[tuple[str, str], str], list[File]] = defaultdict(list)
     for file, header in found.dicom:
         groups[header.patient, header.study].append(file)
-    skipped = len(found.skipped) + len(found.reports)
+    # In a DICOM export, pictures elsewhere are the viewer's icons and previews.
+    scanned = {_folder(file) for file, _ in found.dicom}
+    pictures = [file for file in found.pictures if not scanned or _folder(file) in scanned]
+    skipped = len(found.skipped) + len(found.reports) + len(found.pictures) - len(pictures)
     damaged = [(file, f"{file.name} was not used: {reason}.") for file, reason in found.damaged]
     if len(groups) > 1:
-        return _several(name, groups, damaged, found.pictures, skipped)
-    if len({_folder(file) for file in found.pictures}) > 1 and len(found.pictures) > most_images:
+        return _several(name, groups, damaged, pictures, skipped)
+    if len({_folder(file) for file in pictures}) > 1 and len(pictures) > most_images:
         reason = (
             f"{name} holds several folders of images, which may be of different patients. Give "
             "each study's own folder."
         )
         return [Study(name, problems=(reason,))]
-    images = sorted(
-        [*found.pictures, *(file for file, _ in found.dicom)], key=lambda file: file.name
-    )
+    images = sorted([*pictures, *(file for file, _ in found.dicom)], key=lambda file: file.name)
     return [
         Study(
             name, tuple(map(Image, images)), problems=tuple(p for _, p in damaged), skipped=skipped
