@@ -92,5 +92,6 @@ def test_a_study_of_500_images_drafts_in_under_one_and_a_half_gigabytes(model_fo
         [sys.executable, "-c", script, model_folder, tmp_path], capture_output=True, check=True
     )
     images, kilobytes = map(int, done.stdout.split())
+    print(f"{kilobytes * 1024 / 1e9:.2f} GB for {images} images")
     assert images == 500
     assert kilobytes * 1024 < 1.5e9

@@ -20,7 +20,9 @@ def held_out(archive):
 
 
 def share(model, paths, status):
-    return np.mean([draft.status == status for draft in model.draft_all(paths)])
+    statuses = [draft.status for draft in model.draft_all(paths)]
+    print(f"{statuses.count(status)} of {len(statuses)} {status}")
+    return statuses.count(status) / len(statuses)
 
 
 def test_a_chest_model_refuses_other_modalities(chest_model, real):
@@ -110,4 +112,5 @@ def test_one_image_of_an_organ_is_enough_for_its_section(ultrasound_model, real)
         organ in seen.organs
         for organ, (_, seen) in zip(wanted, ultrasound_model.sight(thinned, cache), strict=True)
     ]
+    print(f"{sum(found)} of {len(found)} lone images have their section")
     assert np.mean(found) >= 0.95
