@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, Literal, NamedTuple, cast, get_args
@@ -37,6 +37,10 @@ class Word(NamedTuple):
     key: str
     start: int
     end: int
+
+
+def only_deviates(words: Iterable[Word]) -> bool:
+    return all(word.role != "plain" for word in words)
 
 
 class Lexicon:
@@ -83,7 +87,7 @@ class Lexicon:
         return _singular(word.lower()) in self._longest
 
     def only_deviates(self, wording: str) -> bool:
-        return all(word.role != "plain" for word in self.scan(wording))
+        return only_deviates(self.scan(wording))
 
     def side_wording(self, sides: list[str]) -> str:
         return self._side_wordings.get(" ".join(sides), "")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from foreread.language.clauses import Clause, clauses
-from foreread.language.lexicon import CONTENT, Lexicon, Word
+from foreread.language.lexicon import CONTENT, Lexicon, Word, only_deviates
 
 Term = tuple[str, ...]
 _INSIDE = (*CONTENT, "absence", "aspect", "site", "grade")
@@ -26,7 +26,7 @@ class Phrase:
     @property
     def only_deviates(self) -> bool:
         """ "Enlarged" names nothing by itself, so it is no part of "enlarged nodes"."""
-        return _only_deviates(self.words)
+        return only_deviates(self.words)
 
 
 @lru_cache(maxsize=50_000)
@@ -70,10 +70,6 @@ def _runs(words: tuple[Word, ...]) -> list[tuple[Word, ...]]:
     return [tuple(run) for run in runs if any(map(_is_content, run))]
 
 
-def _only_deviates(words: tuple[Word, ...]) -> bool:
-    return all(word.role != "plain" for word in words)
-
-
 def site_of(clause: Clause, run: tuple[Word, ...], lexicon: Lexicon) -> str | None:
     """The organ nearest to `run`, or the part of it where `run` says only how that is."""
 
@@ -83,4 +79,4 @@ def site_of(clause: Clause, run: tuple[Word, ...], lexicon: Lexicon) -> str | No
     site = min((word for word in clause.words if word.role == "site"), key=distance, default=None)
     if site is None:
         return None
-    return (_only_deviates(run) and lexicon.part(clause.text[site.start : site.end])) or site.key
+    return (only_deviates(run) and lexicon.part(clause.text[site.start : site.end])) or site.key

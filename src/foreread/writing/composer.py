@@ -109,7 +109,7 @@ class Composer:
             site = line.site
             if placed.source is not None:
                 sources[self._cases[placed.source]] = None
-            closes = placed.end.endswith("\n")
+            closes = placed.closes
             if closes or last:
                 # Only a section's last sentence may go without a stop, as the archive's did.
                 stop = "" if closes and last else self._lexicon.stop.strip()

@@ -19,6 +19,11 @@ class Placed:
     end: str
     source: int | None
 
+    @property
+    def closes(self) -> bool:
+        """Whether the clause ends its sentence."""
+        return self.end.endswith("\n")
+
 
 @dataclass(frozen=True, slots=True)
 class Edited:
@@ -78,12 +83,12 @@ class Editor:
             else:
                 edits += line.leads or not orphaned
                 orphaned = orphaned or line.leads
-                if kept and _closes(placed.end) and not _closes(kept[-1].end):
+                if kept and placed.closes and not kept[-1].closes:
                     kept[-1] = replace(kept[-1], end=placed.end)
             if kept:
                 said |= self.covers(kept[-1].line)
                 missing -= said
-            orphaned = orphaned and not _closes(placed.end)
+            orphaned = orphaned and not placed.closes
         return Edited(kept, edits + self._complete(kept))
 
     def from_nothing(self) -> list[Placed]:
@@ -180,14 +185,12 @@ class Editor:
             same = [n for n, p in enumerate(kept) if p.line.site == donor.site]
             beside = [n for n in same if kept[n].line.position <= donor.position] or same[:1]
         if beside and donor.opens:
-            after = (n for n in range(beside[-1], len(kept)) if _closes(kept[n].end))
+            after = (n for n in range(beside[-1], len(kept)) if kept[n].closes)
             kept.insert(next(after, len(kept) - 1) + 1, Placed(donor, self._stop, source))
         elif beside:
             at = beside[-1]
             while (
-                not _closes(kept[at].end)
-                and at + 1 < len(kept)
-                and _continues(kept[at + 1].line, donor)
+                not kept[at].closes and at + 1 < len(kept) and _continues(kept[at + 1].line, donor)
             ):
                 at += 1
             kept[at : at + 1] = (
@@ -196,9 +199,7 @@ class Editor:
             )
         else:
             earlier = (
-                n + 1
-                for n, p in enumerate(kept)
-                if _closes(p.end) and p.line.position <= donor.position
+                n + 1 for n, p in enumerate(kept) if p.closes and p.line.position <= donor.position
             )
             kept.insert(max(earlier, default=0), Placed(donor, self._stop, source))
 
@@ -211,10 +212,6 @@ def donors_by_finding(wording: Wording) -> dict[str, list[Line]]:
             if len(donors[name]) < _DONORS:
                 donors[name].append(line)
     return dict(donors)
-
-
-def _closes(end: str) -> bool:
-    return end.endswith("\n")
 
 
 def _continues(line: Line, donor: Line) -> bool:

@@ -34,7 +34,6 @@ class Line(NamedTuple):
     reusable: bool  # false if it says anything that no evidence could support for another patient
     introduces: tuple[str, ...]  # the findings that it states, and does not just refer back to
     leads: bool  # it brings up a lesion, or a side's, which the next clauses go on to describe
-    denies: tuple[str, ...] = ()  # the findings that it says are not there
     opens: bool = False  # it is usually the start of a sentence
     follows: bool = False  # it only ever continues the description of a finding
     excludes: tuple[str, ...] = ()  # the labels that it contradicts
@@ -95,7 +94,7 @@ class Customs:
             reusable=not (one_sided or self._is_personal(reading)),
             introduces=tuple(finding.name for finding in reading.introduced),
             leads=(named and disease) or any(s.kind == "side" and s.finding for s in slots),
-            denies=self._labeller.denied(clause, site),
+            excludes=self._labeller.denied(clause, site),
         )
 
     def _is_personal(self, reading: Reading) -> bool:

@@ -87,7 +87,7 @@ def _with_usage(
         yield line._replace(
             follows=after_finding[number] >= ALWAYS * len(users[number]),
             opens=opening[number] > len(users[number]) / 2,
-            excludes=tuple(dict.fromkeys((*line.denies, *excludes))),
+            excludes=tuple(dict.fromkeys((*line.excludes, *excludes))),
             cases=tuple(used[:3]),
             uses=len(used),
             position=round(float(np.mean(positions[number])), 3),
