@@ -5,14 +5,28 @@ from typing import TYPE_CHECKING
 from foreread.errors import ForereadError
 
 if TYPE_CHECKING:
-    from foreread.api import Draft, Model, Plan, Taxonomy, check, evaluate, label, load, train
+    from foreread.api import (
+        Draft,
+        Llm,
+        Model,
+        Plan,
+        Taxonomy,
+        ablate,
+        check,
+        evaluate,
+        label,
+        load,
+        train,
+    )
 
 __all__ = [
     "Draft",
     "ForereadError",
+    "Llm",
     "Model",
     "Plan",
     "Taxonomy",
+    "ablate",
     "check",
     "evaluate",
     "label",

@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -9,19 +11,35 @@ from typing import TYPE_CHECKING, TypeVar
 from foreread.archive.problems import Problem
 from foreread.archive.reading import read_archive
 from foreread.draft import Draft
+from foreread.errors import ArchiveError, SettingsError
 from foreread.language.taxonomy import Taxonomy
+from foreread.llm.client import Llm
+from foreread.model import folder as model_folder
 from foreread.model.checking import Checked, check_archive
-from foreread.model.folder import check_writable
 from foreread.model.labelling import Labelling, label_archive
-from foreread.model.model import Model
+from foreread.model.model import Model, WriterName, open_trunk
 from foreread.model.plan import Plan
+from foreread.parallel import is_first_process
 from foreread.progress import Progress, silent
 from foreread.settings_file import Settings
 
 if TYPE_CHECKING:
+    from foreread.evaluation.ablation.study import Ablations
     from foreread.evaluation.result import Evaluation
 
-__all__ = ["Draft", "Model", "Plan", "Taxonomy", "check", "evaluate", "label", "load", "train"]
+__all__ = [
+    "Draft",
+    "Llm",
+    "Model",
+    "Plan",
+    "Taxonomy",
+    "ablate",
+    "check",
+    "evaluate",
+    "label",
+    "load",
+    "train",
+]
 
 Location = str | PathLike[str]
 S = TypeVar("S", bound=Settings)
@@ -37,24 +55,42 @@ def train(
     plan: Plan | Location | None = None,
     taxonomy: Taxonomy | Location | None = None,
     columns: Mapping[str, str] | None = None,
+    llm: Llm | None = None,
+    ray: str | None = None,
     progress: Progress = silent,
 ) -> Model:
-    """Train a model, and save it if `output` is given. What is left out is logged as warnings."""
+    """Train a model, and save it if `output` is given. What is left out is logged as warnings.
+
+    With an `llm`, it labels the reports in place of the rules.
+    """
     settings, findings = _given(plan, Plan) or Plan(), _given(taxonomy, Taxonomy)
     if output is not None:
-        check_writable(Path(output))
+        model_folder.check_writable(Path(output))
     read = read_archive(Path(archive), columns)
-    from foreread.model.training import train_model  # PyTorch is slow to import
+    from foreread.model.training import Training  # PyTorch is slow to import
 
-    model = train_model(read, settings, findings, progress, _warn)
-    if output is not None:
+    with closing(Training(read, settings, progress, _warn, findings, llm, ray)) as training:
+        model = training.model(settings)
+    if output is not None and is_first_process():
         model.save(output)
     return model
 
 
-def load(folder: Location) -> Model:
-    """Open a model folder. It needs neither the archive nor a network."""
-    return Model.load(Path(folder))
+def load(
+    folder: Location,
+    *,
+    writer: WriterName | None = None,
+    llm: Llm | None = None,
+    sensitivity: float | None = None,
+    ray: str | None = None,
+) -> Model:
+    """Open a model folder. It needs neither the archive nor a network.
+
+    `writer` replaces the model's own; "server" writes with `llm`. A `sensitivity` is the share of
+    abnormal sections to call abnormal, at least.
+    """
+    contents = model_folder.read(Path(folder), partial(open_trunk, ray=ray))
+    return Model(contents, writer, llm, sensitivity)
 
 
 def label(
@@ -63,10 +99,13 @@ def label(
     plan: Plan | Location | None = None,
     taxonomy: Taxonomy | Location | None = None,
     columns: Mapping[str, str] | None = None,
+    llm: Llm | None = None,
+    progress: Progress = silent,
 ) -> Labelling:
     """Mine a taxonomy, unless one is given, and label every report with it."""
     read = read_archive(Path(archive), columns, images=False)
-    labelling = label_archive(read, _given(plan, Plan) or Plan(), _given(taxonomy, Taxonomy))
+    settings, findings = _given(plan, Plan) or Plan(), _given(taxonomy, Taxonomy)
+    labelling = label_archive(read, settings, findings, llm, progress)
     _warn([*read.problems, *labelling.problems])
     return labelling
 
@@ -84,16 +123,59 @@ def evaluate(
     model: Model | Location,
     archive: Location,
     *,
+    by: str | None = None,
+    judge: Llm | None = None,
     columns: Mapping[str, str] | None = None,
     progress: Progress = silent,
 ) -> "Evaluation":
-    """Draft an archive's test split, and score the drafts against its reports."""
+    """Draft an archive's test split, and score the drafts against its reports.
+
+    `by` is a column to break the scores down by. A `judge` adds RadFact.
+    """
     from foreread.evaluation.evaluating import evaluate_model
 
     loaded = model if isinstance(model, Model) else load(model)
-    read = read_archive(Path(archive), columns)
+    read = read_archive(Path(archive), {**(columns or {}), **({"group": by} if by else {})})
     _warn(read.problems)
-    return evaluate_model(loaded, read, progress)
+    return evaluate_model(loaded, read, judge, progress)
+
+
+def ablate(
+    archive: Location,
+    output: Location,
+    *,
+    only: Sequence[str] = (),
+    plan: Plan | Location | None = None,
+    taxonomy: Taxonomy | Location | None = None,
+    columns: Mapping[str, str] | None = None,
+    llm: Llm | None = None,
+    judge: Llm | None = None,
+    zero_shot: Llm | None = None,
+    progress: Progress = silent,
+) -> "Ablations":
+    """Score both papers' ablation rows, or `only` some, and keep the results in `output`."""
+    settings, findings = _given(plan, Plan) or Plan(), _given(taxonomy, Taxonomy)
+    read = read_archive(Path(archive), columns)
+    if not any(study.split == "test" for study in read.studies):
+        raise ArchiveError(
+            "The ablations need test studies. Mark some rows test in a split column."
+        )
+    if zero_shot is None and any(name.startswith("zero-shot") for name in only):
+        raise SettingsError("The zero-shot row needs a server: give --llm URL and --zero-shot.")
+    from foreread.evaluation.ablation.rows import TABLES
+    from foreread.evaluation.ablation.running import Bench
+    from foreread.evaluation.ablation.study import run_ablations
+    from foreread.model.training import Training
+
+    chosen = only or [table for table in TABLES if zero_shot or table != "zero-shot"]
+    others = findings, [helper and helper.identity for helper in (llm, judge, zero_shot)]
+    with ExitStack() as held:
+
+        def prepare() -> Bench:
+            training = Training(read, settings, progress, _warn, findings, llm)
+            return Bench(held.enter_context(closing(training)), read, zero_shot, progress)
+
+        return run_ablations(read, settings, chosen, prepare, others, judge, Path(output), progress)
 
 
 def _given(value: S | Location | None, kind: type[S]) -> S | None:

@@ -49,6 +49,7 @@ class DraftSection:
     doubts: tuple[str, ...] = ()
     retrieval_confidence: float | None = None
     routed: bool = False
+    unstated: tuple[StatedFinding, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,8 @@
 """The errors that foreread raises on purpose. Each message names the cause and the remedy."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class ForereadError(Exception):
     """A problem with the caller's input, as opposed to a fault in foreread."""
@@ -19,3 +22,23 @@ class ModelError(ForereadError):
 
 class SettingsError(ForereadError):
     """A plan or a taxonomy is not valid."""
+
+
+class LlmError(ForereadError):
+    """A language model cannot be reached, or its answers cannot be used."""
+
+
+class ExchangeError(ForereadError):
+    """A PACS cannot be reached, or refuses what it is asked."""
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Around the imports of a feature whose libraries are installed on request."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise ForereadError(
+            f"This needs the package {error.name}. Install foreread with its '{extra}' extra: "
+            f'pip install ".[{extra}]"'
+        ) from error

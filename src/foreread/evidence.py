@@ -24,3 +24,4 @@ class Evidence:
     retrieval_confidence: float
     routed: bool
     doubts: tuple[str, ...] = ()
+    chosen: frozenset[str] = frozenset()  # the labels that a clinician switched

@@ -7,6 +7,8 @@ REPORT_CHARACTERS = 50_000
 FILE_BYTES = 4_000_000_000
 TABLE_BYTES = 500_000_000
 ZIP_MEMBERS = 1_000_000
+UPLOAD_BYTES = 4_000_000_000
+FILES_AN_UPLOAD = 5_000
 # Compressed data may expand this many times, or to this size, whichever is more.
 EXPANSION = 200
 EXPANDED_BYTES = 200_000_000

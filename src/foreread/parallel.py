@@ -27,9 +27,15 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def in_order(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    threads = min(cores or 1, _MAX_THREADS)
+def cores() -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(usable or 1, _MAX_THREADS)
+
+
+def in_order(
+    function: Callable[[T], R], items: Iterable[T], threads: int | None = None
+) -> Iterator[R]:
+    threads = threads or cores()
     pool = ThreadPoolExecutor(threads)
     pending: deque[Future[R]] = deque()
     try:
@@ -41,3 +47,8 @@ def in_order(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def is_first_process() -> bool:
+    """Of those that `accelerate launch` started. Each trains the same model, and one saves it."""
+    return os.environ.get("RANK", "0") == "0"

@@ -9,6 +9,7 @@ import numpy.typing as npt
 
 Pixels = npt.NDArray[np.uint8]
 Floats = npt.NDArray[np.float32]
+Patches = npt.NDArray[np.int8]  # frames x patches x channels
 Flags = npt.NDArray[np.bool_]
 Indices = npt.NDArray[np.intp]
 Split = Literal["train", "val", "test"]
@@ -21,6 +22,7 @@ class File:
     path: Path
     name: str
     member: str | None = None
+    content: bytes | None = None  # for a file that has been sent to another machine
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,4 +45,5 @@ class Study:
     split: Split = "train"
     where: str = ""  # the file and row of its report
     problems: tuple[str, ...] = ()
+    group: str = ""  # its value in a column that was named as the group
     skipped: int = 0  # files beside its images that are not images

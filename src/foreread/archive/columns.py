@@ -35,8 +35,9 @@ _HEADERS = {
     ),
     "organ": "organ bodypart bodypartexamined anatomy 器官 部位",
     "modality": "modality 模态",
+    "group": "",  # only ever named
 }
-_IMAGE_FIELDS = ("path", "organ", "modality")
+_IMAGE_FIELDS = ("path", "organ", "modality", "group")
 ID_FIELDS = ("study_id", "accession", "study_uid", "id")
 
 
@@ -62,9 +63,8 @@ class Columns:
             for field, names in _HEADERS.items()
             if not set(names.split()).isdisjoint(cells)
         }
-        guessed = {
-            f: at for f, at in found.items() if f not in self.named and at not in named.values()
-        }
+        taken = {at for field, at in named.items() if field != "group"}
+        guessed = {f: at for f, at in found.items() if f not in self.named and at not in taken}
         return guessed | named
 
     def check_found(self, *, images: bool) -> None:

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import IO, Literal
+from typing import IO, Any, Literal
 
 import pydicom
 from pydicom import Dataset
@@ -55,6 +55,17 @@ def read_dataset(stream: IO[bytes], *, pixels: bool) -> Dataset:
     return pydicom.dcmread(stream, stop_before_pixels=not pixels, force=True)
 
 
+def dataset(**values: Any) -> Dataset:
+    made = Dataset()
+    for keyword, value in values.items():
+        setattr(made, keyword, value)
+    return made
+
+
+def code(value: str, scheme: str, meaning: str) -> Dataset:
+    return dataset(CodeValue=value, CodingSchemeDesignator=scheme, CodeMeaning=meaning)
+
+
 def _check_inflation(stream: IO[bytes]) -> None:
     """pydicom inflates a deflated file whole, however large."""
     inflater, read, inflated = zlib.decompressobj(-zlib.MAX_WBITS), 0, 0
@@ -64,17 +75,17 @@ def _check_inflation(stream: IO[bytes]) -> None:
             raise FileError(f"it would expand past the limit of {limits.EXPANSION} times its size")
 
 
-def _header(dataset: Dataset) -> Header:
+def _header(found: Dataset) -> Header:
     def text(keyword: str) -> str:
-        return str(dataset.get(keyword) or "").strip()
+        return str(found.get(keyword) or "").strip()
 
-    sop_class = text("SOPClassUID") or str(dataset.file_meta.get("MediaStorageSOPClassUID") or "")
+    sop_class = text("SOPClassUID") or str(found.file_meta.get("MediaStorageSOPClassUID") or "")
     # Segmentations and dose grids have pixels too, and are not what a clinician reports on.
     stores = UID(sop_class).name
-    is_image = "Image Storage" in stores or ("Storage" not in stores and "Rows" in dataset)
-    if (is_image and "Rows" not in dataset) or not (is_image or sop_class):
+    is_image = "Image Storage" in stores or ("Storage" not in stores and "Rows" in found)
+    if (is_image and "Rows" not in found) or not (is_image or sop_class):
         raise FileError("it is damaged or cut short: its DICOM header is incomplete")
-    report = "" if is_image else _report_text(dataset)
+    report = "" if is_image else _report_text(found)
     return Header(
         kind="image" if is_image else "report" if report else "other",
         patient_id=text("PatientID"),
@@ -86,9 +97,9 @@ def _header(dataset: Dataset) -> Header:
     )
 
 
-def _report_text(dataset: Dataset) -> str:
+def _report_text(found: Dataset) -> str:
     """A structured report's text items, each under its container's heading or else its own."""
-    items = list(_text_items(dataset, ""))
+    items = list(_text_items(found, ""))
     if len(items) == 1 and items[0][0].casefold().rstrip("s") in ("finding", "report", ""):
         return items[0][1]
     lines = []

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from io import BufferedIOBase
+from io import BufferedIOBase, BytesIO
 from pathlib import Path, PurePosixPath
 from typing import IO, Literal, cast
 
@@ -56,7 +56,9 @@ def is_zip(name: str) -> bool:
 @contextmanager
 def opened(file: File, limit: int = limits.FILE_BYTES) -> Iterator[IO[bytes]]:
     try:
-        if file.member is not None:
+        if file.content is not None:
+            yield BytesIO(file.content)
+        elif file.member is not None:
             container = _container(file.path)
             _check_size(container.getinfo(file.member).file_size, limit)
             with container.open(file.member) as stream:

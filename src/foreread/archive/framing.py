@@ -14,7 +14,11 @@ _SMALLEST_PANE = 0.15
 
 
 def frame(pixels: Pixels) -> Pixels:
-    """The scan region of `pixels`, black outside its outline.
+    return framed(pixels)[0]
+
+
+def framed(pixels: Pixels) -> tuple[Pixels, tuple[slice, slice]]:
+    """The scan region of `pixels`, black outside its outline, and where it was cut from.
 
     Only the pixels decide, so one picture is framed alike in every file format. A picture with
     no recognisable scan region is returned whole.
@@ -27,13 +31,13 @@ def frame(pixels: Pixels) -> Pixels:
     )
     scan = _scan_mask(np.asarray(small, np.uint8))
     if scan.mean() < _SMALLEST_SCAN:
-        return pixels
+        return pixels, np.s_[:, :]
     outline = np.zeros_like(scan)
     cv2.fillConvexPoly(outline, cv2.convexHull(np.argwhere(scan)[:, ::-1].astype(np.int32)), 1)
     mask = cv2.resize(outline, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
     x, y, w, h = cv2.boundingRect(mask)
     box = np.s_[y : y + h, x : x + w]
-    return np.asarray(cv2.bitwise_and(pixels[box], pixels[box], mask=mask[box]), np.uint8)
+    return np.asarray(cv2.bitwise_and(pixels[box], pixels[box], mask=mask[box]), np.uint8), box
 
 
 def _scan_mask(gray: Pixels) -> Pixels:

@@ -9,7 +9,6 @@ from foreread.errors import FileError
 from foreread.study import Pixels
 
 _SAMPLED_FRAMES = 8
-_LONGEST_SIDE = 1024
 _FEWEST_LEVELS = 64
 
 
@@ -44,8 +43,8 @@ def stretch(values: npt.NDArray[np.generic], low: float, high: float) -> Pixels:
     return np.clip(scaled, 0, 255, out=scaled).astype(np.uint8)
 
 
-def to_rgb(pixels: Pixels) -> Pixels:
-    scale = _LONGEST_SIDE / max(pixels.shape[:2])
+def to_rgb(pixels: Pixels, longest_side: int) -> Pixels:
+    scale = longest_side / max(pixels.shape[:2])
     if scale < 1:
         size = [max(round(side * scale), 1) for side in pixels.shape[1::-1]]
         pixels = np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)

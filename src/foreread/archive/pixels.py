@@ -16,15 +16,15 @@ from foreread.study import File, Pixels
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP")
 
 
-def decode(file: File) -> list[Pixels]:
+def decode(file: File, longest_side: int = 1024) -> list[Pixels]:
     is_dicom = kind(file) == "dicom"
     with opened(file) as stream:
         try:
             if is_dicom:
                 from foreread.archive.dicom_pixels import dicom_frames
 
-                return [to_rgb(pixels) for pixels in dicom_frames(stream)]
-            return [to_rgb(pixels) for pixels in _picture_frames(stream)]
+                return [to_rgb(pixels, longest_side) for pixels in dicom_frames(stream)]
+            return [to_rgb(pixels, longest_side) for pixels in _picture_frames(stream)]
         except FileError:
             raise
         except PIL.Image.DecompressionBombError as error:

@@ -1,7 +1,7 @@
 """Read an archive: find its reports and images, join them, and note every problem."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from foreread import limits
@@ -72,6 +72,8 @@ def read_archive(
         claims = listed_images(listed, root, files, problems)
         found = take_inventory(image.file for claimed in claims.values() for image, _ in claimed)
         owners = reports or list({row.study_id: row for row in listed}.values())
+        groups = {row.study_id: row.group for row in reversed(listed)}
+        owners = [replace(row, group=row.group or groups.get(row.study_id, "")) for row in owners]
         studies = _join(owners, claims, found, rows, problems)
     else:
         studies = _join(reports, found_images(found, reports), found, rows, problems)
@@ -147,4 +149,6 @@ def _join(
 
 def _study(record: Record, study_id: str, images: tuple[Image, ...], header_patient: str) -> Study:
     patient = record.patient_id or header_patient or study_id
-    return Study(study_id, images, record.report, patient, record.split, record.where)
+    return Study(
+        study_id, images, record.report, patient, record.split, record.where, group=record.group
+    )

@@ -41,6 +41,7 @@ class Record:
     paths: tuple[str, ...] = ()
     organ: str | None = None
     modality: str | None = None
+    group: str = ""
 
 
 def from_rows(rows: Iterable[Row], problems: list[Problem]) -> list[Record]:
@@ -78,6 +79,7 @@ def from_rows(rows: Iterable[Row], problems: list[Problem]) -> list[Record]:
                     paths=tuple(cells.get("path", "").replace("\\", "/").splitlines()),
                     organ=category(cells.get("organ")),
                     modality=category(cells.get("modality")),
+                    group=category(cells.get("group")) or "",
                 )
             )
             continue

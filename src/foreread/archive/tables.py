@@ -42,19 +42,9 @@ def read_table(
 ) -> list[Row]:
     """The rows under the first header that has an id column and one of the `content` fields."""
     try:
-        with opened(file, limits.TABLE_BYTES) as stream:
-            data = stream.read()
-        suffix = PurePosixPath(file.name).suffix.lower()
-        readings = (
-            _sheets(data)
-            if suffix in _SHEETS
-            else [_records(data)]
-            if suffix in _JSON
-            else _delimited(data)
-        )
         passed: list[list[str]] = [[]]
         tables = []
-        for lines in readings:
+        for lines in readings(file):
             for _, header in islice(((n, cells) for n, cells in lines if any(cells)), _TITLE_ROWS):
                 at = columns.locate(header)
                 if at.keys() & ID_FIELDS and at.keys() & content:
@@ -79,6 +69,16 @@ def read_table(
         f"{file.name} has no '{columns.named.get(lacking, lacking)}' column; it has "
         f"{[cell[:40] for cell in widest[:20]]}. Name the column with --column {lacking}=HEADER."
     )
+
+
+def readings(file: File) -> Iterable[_Lines]:
+    """The numbered rows of each sheet, or under each separator that the file may have."""
+    with opened(file, limits.TABLE_BYTES) as stream:
+        data = stream.read()
+    suffix = PurePosixPath(file.name).suffix.lower()
+    if suffix in _SHEETS:
+        return _sheets(data)
+    return [_records(data)] if suffix in _JSON else _delimited(data)
 
 
 def to_text(data: bytes) -> str:

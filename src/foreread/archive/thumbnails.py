@@ -10,15 +10,14 @@ import PIL.Image
 from foreread.archive.framing import frame
 from foreread.study import Pixels
 
-_SIDE = 160
 _WORKING_SIDE = 512
 _STROKE = 11
 _CONTRAST = 45
 
 
-def thumbnail(pixels: Pixels) -> bytes:
+def thumbnail(pixels: Pixels, side: int = 160) -> bytes:
     picture = PIL.Image.fromarray(mask_text(frame(pixels)))
-    picture.thumbnail((_SIDE, _SIDE))
+    picture.thumbnail((side, side))
     saved = io.BytesIO()
     picture.save(saved, "JPEG", quality=80)
     return saved.getvalue()

@@ -1,37 +1,63 @@
 """Drafts, for a terminal or a folder."""
 
 import re
+import sys
 from collections.abc import Iterable
-from enum import StrEnum
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
 from foreread.cli.terminal import say
 from foreread.draft import Draft
+from foreread.errors import ForereadError
+
+if TYPE_CHECKING:
+    from foreread.study import Study
+
+Format = Literal["text", "jsonl", "html", "pdf", "dicom-sr", "fhir"]
 
 
-class Format(StrEnum):
-    TEXT = "text"
-    JSONL = "jsonl"
-
-
-def write_drafts(drafts: Iterable[Draft], form: Format, folder: Path | None) -> bool:
+def write_drafts(
+    drafts: Iterable[tuple["Study", Draft]], form: Format, folder: Path | None, language: str
+) -> bool:
     """Write each draft as it comes, and say whether all were drafted."""
     if folder:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    complete, taken = True, set[str]()
-    for draft in drafts:
-        text = draft.to_json() if form is Format.JSONL else f"{draft}\n"
-        if folder:
-            suffix = "jsonl" if form is Format.JSONL else "txt"
-            (folder / f"{_file_name(draft.study_id, taken)}.{suffix}").write_text(
-                text.rstrip() + "\n", "utf-8"
-            )
-        else:
-            print(text, flush=True)
+    elif form in ("pdf", "dicom-sr") and sys.stdout.isatty():
+        raise ForereadError(f"{form} is not for a terminal. Give a folder with -o.")
+    complete, printed, taken = True, False, set[str]()
+    for study, draft in drafts:
         if draft.status != "drafted":
             complete = False
             say(f"{draft.study_id} is {draft.status}: {draft.warnings[0]}")
+        if found := _rendered(study, draft, form, language):
+            content, suffix = found
+            if folder:
+                (folder / f"{_file_name(draft.study_id, taken)}.{suffix}").write_bytes(content)
+            elif printed and form not in ("text", "jsonl", "fhir"):
+                raise ForereadError(
+                    f"Only the first study was written: {form} takes a file each. Give -o."
+                )
+            else:
+                sys.stdout.buffer.write(content + b"\n" * (form in ("text", "fhir")))
+                sys.stdout.flush()
+                printed = True
     return complete
+
+
+def _rendered(
+    study: "Study", draft: Draft, form: Format, language: str
+) -> tuple[bytes, str] | None:
+    """A study that was not drafted gets no document, which could be filed as its report."""
+    if form == "text":
+        return f"{draft}\n".encode(errors="replace"), "txt"
+    if form == "jsonl":
+        return f"{draft.to_json()}\n".encode(errors="replace"), "jsonl"
+    if draft.status != "drafted":
+        return None
+    from foreread.exchange.document import Document
+    from foreread.exchange.formats import FILE_TYPES, render
+
+    return render(Document.of(draft, study, language), form), FILE_TYPES[form].suffix
 
 
 def _file_name(study_id: str, taken: set[str]) -> str:

@@ -1,124 +1,125 @@
 """Draft an archive's test studies and score every stage."""
 
 from collections.abc import Sequence
-from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 
 from foreread.archive.reading import Archive
 from foreread.draft import Draft
 from foreread.errors import ArchiveError
-from foreread.evaluation.result import Evaluation, bootstrap
-from foreread.evaluation.scoring import Labels, Metric, labels_of, score_texts, share
-from foreread.language.detection import readable_studies
-from foreread.model.cases import case_key
+from foreread.evaluation.confidence import calls_of, score_confidence
+from foreread.evaluation.page import evaluation_page
+from foreread.evaluation.result import Evaluation, Scores, bootstrap
+from foreread.evaluation.scoring import Metric, share
+from foreread.evaluation.testing import TestSet
+from foreread.language.reports import Labels
+from foreread.llm.client import Llm
 from foreread.model.model import Model
-from foreread.model.sighting import Sighting
-from foreread.model.state import State, Writing
+from foreread.model.state import Writing
 from foreread.progress import Progress
-from foreread.study import Study
-from foreread.vision.cache import DescriptorCache
 
-_RECALL_AT = (1, 5)
+_MOST_GROUPS = 50
+_BY_GROUP = ("macro_f1", "micro_f1", "balanced_accuracy", "cider", "router_accuracy", "uncertain")
 
 
-def evaluate_model(model: Model, archive: Archive, progress: Progress) -> Evaluation:
-    """The test split or, in an archive without one, every patient that the model has not seen."""
-    state, writing = model.state, model.state.writing
-    tests = [study for study in archive.studies if study.split == "test"] or list(archive.studies)
-    if not tests:
-        raise ArchiveError(
-            "The archive has no study with images. `foreread check` shows what was read."
-        )
-    drafting = writing is not None and all(study.report for study in tests)
-    if writing and drafting:
-        rules, tests, _ = readable_studies(tests)
-        if rules.code != writing.taxonomy.language:
+def evaluate_model(
+    model: Model, archive: Archive, judge: Llm | None, progress: Progress
+) -> Evaluation:
+    tests = TestSet(model, archive, progress)
+    metrics, patients, count = _routing(tests, model), tests.patients, len(tests.seen)
+    if not tests.has_reports:
+        if not metrics:
             raise ArchiveError(
-                f"The archive's reports are in {rules.name}, and the model's are not."
+                "The test studies have neither reports nor organ labels that this model can be "
+                "scored on."
             )
-    with closing(DescriptorCache(model.trunk)) as cache:
-        seen = list(progress(model.sight(tests, cache), "Encoding test studies", len(tests)))
-    learned = {
-        study.patient_id for study, found in seen if case_key(study, found.digests) in state.cases
-    }
-    seen = [(study, found) for study, found in seen if study.patient_id not in learned]
-    if not seen:
-        raise ArchiveError(
-            "The model was trained on every patient that could be tested. Add a split column with "
-            "some rows marked test and train again, or give another archive. The model's card.md "
-            "has cross-validated figures."
-        )
-    patients = np.unique([study.patient_id for study, _ in seen], return_inverse=True)[1]
-    metrics, constant, drafts = _routing(seen, state), {}, []
-    if writing and drafting:
-        drafts = [model.drafter.draft(*pair) for pair in progress(seen, "Drafting", len(seen))]
-        references = [study.report for study, _ in seen]
-        truth = labels_of(references, writing)
-        written = score_texts([draft.text for draft in drafts], references, truth, writing)
-        metrics = written | _retrieval(drafts, truth, writing) | metrics | _caution(drafts, truth)
-        constant = score_texts([writing.commonest_report] * len(seen), references, truth, writing)
-    if not metrics:
-        raise ArchiveError(
-            "The test studies have neither reports nor organ labels that this model can be "
-            "scored on."
-        )
-    return Evaluation(
-        len(seen), bootstrap(metrics, patients), bootstrap(constant, patients), tuple(drafts)
+        scores = Evaluation(count, bootstrap(metrics, patients), groups=_by_group(metrics, tests))
+        return replace(scores, html=evaluation_page(scores, tests, None))
+    writing, drafter = model.writing, model.drafter
+    drafts = [drafter.draft(*pair) for pair in progress(tests.seen, "Drafting", count)]
+    near = [{s.name: s.neighbours for s in draft.sections if s.neighbours} for draft in drafts]
+    labels = [
+        {
+            name: [writing.sections[name].labels_of(n.case) for n in cases]
+            for name, cases in own.items()
+        }
+        for own in near
+    ]
+    calls = calls_of(drafts, tests.truth, writing)
+    metrics = (
+        tests.score([draft.text for draft in drafts], judge)
+        | tests.score_retrieval(labels)
+        | metrics
     )
+    metrics |= _caution(drafts, tests.truth, writing) | score_confidence(calls, count)
+    nearest = [
+        drafter.report({name: model.case_text(cases[0].case, name) for name, cases in own.items()})
+        for own in near
+    ]
+    baselines = {
+        "constant": tests.score([writing.commonest_report] * count, judge),
+        "nearest": tests.score(nearest),
+    }
+    scores = Evaluation(
+        count,
+        bootstrap(metrics, patients),
+        constant=bootstrap(baselines["constant"], patients),
+        nearest=bootstrap(baselines["nearest"], patients),
+        gains={name: bootstrap(metrics, patients, own) for name, own in baselines.items()},
+        groups=_by_group(metrics, tests),
+        drafts=tuple(drafts),
+    )
+    return replace(scores, html=evaluation_page(scores, tests, calls))
 
 
-def _routing(seen: Sequence[tuple[Study, Sighting]], state: State) -> dict[str, Metric]:
+def _by_group(metrics: dict[str, Metric], tests: TestSet) -> dict[str, Scores]:
+    groups = np.array([study.group for study, _ in tests.seen])
+    if not any(groups):
+        return {}
+    if len(names := np.unique(groups)) > _MOST_GROUPS:
+        raise ArchiveError(
+            f"The column has {len(names):,} values; at most {_MOST_GROUPS} can be compared."
+        )
+    scores = {}
+    for name in names:
+        own = groups == name
+        cut = {
+            key: replace(m, counts=m.counts[own]) for key, m in metrics.items() if key in _BY_GROUP
+        }
+        scores[f"{name or '(empty)'}, {own.sum():,} studies"] = bootstrap(cut, tests.patients[own])
+    return scores
+
+
+def _routing(tests: TestSet, model: Model) -> dict[str, Metric]:
     """The share of labelled images that reached their class. One set aside counts as missed."""
     metrics = {}
     for name, field, router in (
-        ("router", "organ", state.organ_router),
-        ("modality", "modality", state.modality_router),
+        ("router", "organ", model.state.organ_router),
+        ("modality", "modality", model.state.modality_router),
     ):
         if router:
-            pairs = []
-            for study, found in seen:
-                classes = found.organs if field == "organ" else found.modalities
-                right = sum(
-                    getattr(i, field) == router.names[n]
-                    for i, n in zip(found.images, classes, strict=True)
+            pairs = [
+                (
+                    sum(
+                        getattr(one.image, field) == router.names[getattr(one, field)]
+                        for one in seen.images
+                    ),
+                    sum(getattr(image, field) in router.names for image in study.images),
                 )
-                pairs.append(
-                    (right, sum(getattr(image, field) in router.names for image in study.images))
-                )
+                for study, seen in tests.seen
+            ]
             metrics[f"{name}_accuracy"] = share(pairs)
     return metrics
 
 
-def _retrieval(
+def _caution(
     drafts: Sequence[Draft], truth: Sequence[Labels], writing: Writing
 ) -> dict[str, Metric]:
-    """A hit is a neighbour with exactly the report's findings, features and qualifiers aside."""
-    main, cases = {}, {}
-    for name, section in writing.sections.items():
-        labels = np.array(["", *section.labels])
-        main[name] = set(labels[section.decision.findings].tolist())
-        cases[name] = {
-            key: main[name].intersection(labels[row])
-            for key, row in zip(section.cases, section.truth, strict=True)
-        }
-
-    def recall(draft: Draft, true: Labels, depth: int) -> tuple[int, int]:
-        hits = sum(
-            any(cases[s.name][n.case] == true[s.name] & main[s.name] for n in s.neighbours[:depth])
-            for s in draft.sections
-            if s.name in true
-        )
-        return hits, len(true)
-
-    pairs = list(zip(drafts, truth, strict=True))
-    return {f"r@{depth}": share([recall(*pair, depth) for pair in pairs]) for depth in _RECALL_AT}
-
-
-def _caution(drafts: Sequence[Draft], truth: Sequence[Labels]) -> dict[str, Metric]:
     """How often the model holds back, and how often it should have."""
+    abnormal = {s.name: writing.taxonomy.abnormal(s.name) for s in writing.layout.sections}
     states = [
-        [(s.state, bool(true[s.name])) for s in draft.sections if s.name in true]
+        [(s.state, bool(true[s.name] & abnormal[s.name])) for s in draft.sections if s.name in true]
         for draft, true in zip(drafts, truth, strict=True)
     ]
     return {

@@ -10,14 +10,12 @@ from foreread.evaluation import text_metrics
 from foreread.evaluation.text_metrics import Table
 from foreread.language.blanks import BLANK
 from foreread.language.lexicon import lexicon
-from foreread.language.reports import read_report
+from foreread.language.reports import Labels, read_report
 from foreread.language.taxonomy import OTHER
 from foreread.language.tokens import tokens
 from foreread.model.labelling import label_reports
 from foreread.model.state import Writing
 from foreread.study import Study
-
-Labels = dict[str, set[str]]
 
 _MIN_SUPPORT = 3
 _BARE_HEADING = re.compile(r"(?m)^[^:：\n]*[:：][ .。]*$")
@@ -33,31 +31,34 @@ class Metric:
 
 def share(pairs: Sequence[tuple[float, float]]) -> Metric:
     """The metric for each study's (part, whole)."""
-    return Metric(np.array(pairs, np.float64), lambda total: _ratio(total[0], total[1]))
+    return Metric(np.array(pairs, np.float64), lambda total: ratio(total[0], total[1]))
 
 
 def labels_of(texts: Sequence[str], writing: Writing) -> list[Labels]:
-    """The abnormal labels of each text, for each section that it describes."""
+    """The labels of each text, for each section that it describes."""
     rules, layout = lexicon(writing.taxonomy.language), writing.layout
     reports = [
         read_report(Study(str(n), report=text), layout, rules) for n, text in enumerate(texts)
     ]
-    abnormal = {
-        section.name: writing.taxonomy.abnormal(section.name) for section in layout.sections
-    }
-    found = label_reports(reports, layout, writing.taxonomy).values()
-    return [
-        {name: labels & abnormal[name] for name, labels in sections.items()} for sections in found
-    ]
+    return list(label_reports(reports, layout, writing.taxonomy).values())
+
+
+def without_blanks(text: str) -> str:
+    """What stands in square brackets earns nothing, nor does a heading with nothing else."""
+    return _BARE_HEADING.sub("", BLANK.sub("", text))
 
 
 def score_texts(
     texts: Sequence[str], references: Sequence[str], truth: Sequence[Labels], writing: Writing
 ) -> dict[str, Metric]:
-    """What stands in square brackets earns nothing, nor does a heading with nothing else."""
-    texts = [_BARE_HEADING.sub("", BLANK.sub("", text)) for text in texts]
+    texts = list(map(without_blanks, texts))
+    abnormal = {s.name: writing.taxonomy.abnormal(s.name) for s in writing.layout.sections}
+    stated, true = (
+        [{name: labels & abnormal[name] for name, labels in found.items()} for found in side]
+        for side in (labels_of(texts, writing), truth)
+    )
     return _text(list(map(tokens, texts)), list(map(tokens, references))) | _facts(
-        labels_of(texts, writing), truth, writing
+        stated, true, writing
     )
 
 
@@ -101,14 +102,12 @@ def _facts(
     pooled = calls.sum(1)
     metrics = {
         "macro_f1": Metric(
-            f1, lambda t: _ratio((t[0] / np.maximum(t[1], 1)).sum(), (t[1] > 0).sum())
+            f1, lambda t: ratio((t[0] / np.maximum(t[1], 1)).sum(), (t[1] > 0).sum())
         ),
-        "micro_f1": Metric(f1, lambda t: _ratio(t[0].sum(), t[1].sum())),
-        "abnormal_accuracy": Metric(pooled, lambda t: _ratio(t[0], t[1])),
-        "normal_accuracy": Metric(pooled, lambda t: _ratio(t[2], t[3])),
-        "balanced_accuracy": Metric(
-            pooled, lambda t: (_ratio(t[0], t[1]) + _ratio(t[2], t[3])) / 2
-        ),
+        "micro_f1": Metric(f1, lambda t: ratio(t[0].sum(), t[1].sum())),
+        "abnormal_accuracy": Metric(pooled, lambda t: ratio(t[0], t[1])),
+        "normal_accuracy": Metric(pooled, lambda t: ratio(t[2], t[3])),
+        "balanced_accuracy": Metric(pooled, lambda t: (ratio(t[0], t[1]) + ratio(t[2], t[3])) / 2),
     }
     for number, name in enumerate(names if len(names) > 1 else ()):
         metrics[f"abnormal_accuracy/{name}"] = share(calls[:, number, :2].tolist())
@@ -122,5 +121,5 @@ def _call(stated: set[str] | None, true: set[str] | None) -> tuple[bool, bool, b
     return bool((stated or set()) & (true or set())), bool(true), normal and stated == set(), normal
 
 
-def _ratio(part: float, whole: float) -> float:
+def ratio(part: float, whole: float) -> float:
     return float(part / whole) if whole else float("nan")

@@ -12,6 +12,7 @@ NAME, WITHHELD = "[name]", "[withheld]"
 # Blanks that stand for another patient's identity. Unlike a measurement, nobody can fill them in.
 IDENTIFYING = frozenset({NAME, WITHHELD, "[date]", "[id]"})
 
+_BRACKET = re.compile(r"\[(?:blank|date|id|name|withheld|measurement)\]|[\[\]]")
 _NUMBER = r"\d{1,5}(?:[.,]\d{1,4})?"
 _LIST_MARK = re.compile(
     r"(?m)(?:^|(?<=[.;:。；：])(?<!\d[.:]))[ \t]*(?:\(?\d{1,2}[.)、](?!\d)|[-*•])[ \t]*"
@@ -37,9 +38,10 @@ def blank(text: str, lexicon: Lexicon) -> str:
     text = unicodedata.normalize("NFC", html.unescape(text)).translate(_FULL_WIDTH | _INVISIBLE)
     text = "\n".join(" ".join(line.split()) for line in text.splitlines())
     text = _LIST_MARK.sub(lambda mark: lexicon.space * (mark.start() > 0), text)
-    # Brackets in a draft mean "fill in or check", so the archive's own must not survive.
+    # Brackets in a draft mean "fill in or check", so the archive's own must not survive. Blanks
+    # that are already there do, since a writer learns to write them.
     text = re.sub(r"\[[^\w\[\]]*\]|\[\*\*[^\]]{0,80}\]", "___", text)
-    text = text.replace("[", "(").replace("]", ")")
+    text = _BRACKET.sub(lambda found: {"[": "(", "]": ")"}.get(found[0], found[0]), text)
     return _patterns(lexicon).sub(lambda found: f"[{found.lastgroup}]", text)
 
 

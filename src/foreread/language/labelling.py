@@ -126,6 +126,12 @@ def is_wording(phrase: Phrase) -> bool:
     return phrase.only_deviates or len("".join(phrase.term)) > 1
 
 
+def names_something(wording: str, rules: Lexicon) -> bool:
+    """Whether a wording is one asserted phrase, as a taxonomy's terms must be to match."""
+    found = [phrase for _, here in phrases(wording, rules) for phrase in here]
+    return "[" not in wording and len(found) == 1 and found[0].asserted
+
+
 def term_of(wording: str, rules: Lexicon) -> Term:
     term = tuple(key for _, found in phrases(wording, rules) for p in found for key in p.term)
     if not term:

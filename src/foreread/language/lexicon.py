@@ -57,6 +57,7 @@ class Lexicon:
         self.topic_carries: bool = rules["topic_carries"]
         self.nothing_found: str = rules["nothing_found"]
         self.nothing_found_so_far: str = rules["nothing_found_so_far"]
+        self.not_assessed: str = rules["not_assessed"]
         self.mild: str = next(iter(rules["grade"]))
         self._side_wordings = {key: _phrases(listed)[0] for key, listed in rules["side"].items()}
         self.sides = [key for key in self._side_wordings if " " not in key]

@@ -47,7 +47,7 @@ def mine_taxonomy(
         qualified, counts = _qualify(draft, section, texts, all_clear & patients)
         findings += qualified
         support |= {(section, label): count for label, count in counts.items()}
-    frequent = _most_useful(findings, support, min_patients, max_labels - len(layout.sections))
+    frequent = most_useful(findings, support, min_patients, max_labels - len(layout.sections))
     return _taxonomy(lexicon, frequent, normal_wording)
 
 
@@ -107,7 +107,7 @@ def _qualify(
     return findings, {label: len(found) for label, found in patients.items()}
 
 
-def _most_useful(
+def most_useful(
     findings: list[Finding], support: dict[tuple[str, str], int], min_patients: int, limit: int
 ) -> list[Finding]:
     """The frequency filter. A finding outranks a qualifier that is as common."""

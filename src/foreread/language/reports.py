@@ -1,13 +1,16 @@
 """From raw reports to sections that are safe to learn from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from foreread.language.blanks import blank
 from foreread.language.lexicon import Lexicon
 from foreread.language.sections import IMPRESSION, Layout, split
 from foreread.language.vocabulary import Vocabulary
 from foreread.study import Study
+
+Labels = dict[str, set[str]]  # a report's labels, for each section that it describes
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,17 +43,17 @@ def read_report(study: Study, layout: Layout, lexicon: Lexicon) -> Report:
     return Report(study.id, study.patient_id, parts, impression)
 
 
-def withhold_private(
+def withholder(
     reports: Sequence[Report], lexicon: Lexicon, min_patients: int, approved: Iterable[str] = ()
-) -> list[Report]:
+) -> Callable[[Report], Report]:
+    """Takes from any report its names, and the wording that too few of `reports` share."""
     texts = ((r.patient_id, t) for r in reports for t in (*r.sections.values(), r.impression))
-    withhold = Vocabulary(texts, lexicon, min_patients, approved).withhold
-    return [
-        Report(
-            report.study_id,
-            report.patient_id,
-            {name: withhold(text) for name, text in report.sections.items()},
-            withhold(report.impression),
-        )
-        for report in reports
-    ]
+    withhold = lru_cache(maxsize=20_000)(
+        Vocabulary(texts, lexicon, min_patients, approved).withhold
+    )
+    return lambda report: Report(
+        report.study_id,
+        report.patient_id,
+        {name: withhold(text) for name, text in report.sections.items()},
+        withhold(report.impression),
+    )

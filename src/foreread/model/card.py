@@ -23,6 +23,7 @@ class Card(Stored):
     studies: int
     patients: int
     images: int
+    by_llm: bool
     routers: dict[str, float]
     sections: dict[str, SectionFigures]
     unnamed: dict[str, tuple[str, ...]]
@@ -37,7 +38,8 @@ class Card(Stored):
             "and study ids. Keep it as you keep the archive.",
             f"Trained on {self.studies:,} studies of {self.patients:,} patients "
             f"({self.images:,} images), with the trunk `{trunk}`. The labels were mined from the "
-            "reports by rules. The figures below are cross-validated by patient; the same folds "
+            f"reports by {'a language model' if self.by_llm else 'rules'}. The figures below are "
+            "cross-validated by patient; the same folds "
             "chose the thresholds, so they run slightly high.",
             *(
                 f"The {name} router placed {share:.1%} of the labelled images correctly."

@@ -1,12 +1,33 @@
-"""The opaque keys that archive cases go by in drafts."""
+"""The archive's cases, and the opaque keys that they go by in drafts."""
 
 import hashlib
 import json
 from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from foreread.study import Study
+from foreread.study import Indices, Study
 
 _LETTERS = str.maketrans("0123456789abcdef", "bcdfghjklmnpqrst")
+
+
+class Source(NamedTuple):
+    """What a key stands for. `images` are digests of files."""
+
+    study_id: str
+    patient_id: str
+    images: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """One section of one training study. `images` are rows among all the training images."""
+
+    study: int
+    key: str
+    text: str
+    labels: set[str]
+    images: Indices
 
 
 def case_key(study: Study, digests: Iterable[str]) -> str:

@@ -1,144 +1,168 @@
 """From what a study's images show to its draft."""
 
-from itertools import compress
+from collections.abc import Sequence
 
-import numpy as np
-
-from foreread.draft import (
-    CHECK,
-    NOT_ASSESSED,
-    Draft,
-    DraftSection,
-    SimilarCase,
-    StatedFinding,
-    Status,
-)
-from foreread.evidence import Evidence
+from foreread.draft import NOT_ASSESSED, Draft, DraftSection, Status
 from foreread.language.lexicon import lexicon
+from foreread.language.reports import Report, read_report
 from foreread.language.sections import Section
-from foreread.model.section import pool
+from foreread.llm.messages import Reply
+from foreread.model.assessing import Assessment, assess
+from foreread.model.corrections import Corrections
 from foreread.model.sighting import Sighting
 from foreread.model.state import State, Writing
 from foreread.parallel import one_thread
-from foreread.study import Flags, Study
+from foreread.study import Study
+from foreread.writing.adoption import fault
+from foreread.writing.briefing import Briefing, Part, Writer
 from foreread.writing.composer import Composer
 from foreread.writing.impression import write_impression
-from foreread.writing.verifier import Verifier
+from foreread.writing.section import SectionWriter
+from foreread.writing.verifier import Verified
 
-_SHOWN_NEIGHBOURS = 5
-_SURE_OF_ORGAN = 0.9
+_NONE = Corrections()
+_GUESSED_CASES = 8
 
 
 class Drafter:
-    def __init__(self, state: State, writing: Writing) -> None:
-        self._state, self._writing = state, writing
-        self._rules = lexicon(writing.taxonomy.language)
-        self._verifiers = {name: Verifier(writing.taxonomy, name) for name in writing.sections}
-        self._composers = {
-            name: Composer(
-                own.wording, own.cases, own.truth[:, 1:], own.rarity, writing.taxonomy, name
+    """With a `writer`, the composer's text is only its guess, and its stand-in if it fails."""
+
+    def __init__(
+        self,
+        state: State,
+        writing: Writing,
+        writer: Writer | None = None,
+        sensitivity: float | None = None,
+    ) -> None:
+        self._state, self._writing, self._writer = state, writing, writer
+        self._sensitivity, taxonomy = sensitivity, writing.taxonomy
+        self._sections = {
+            s.name: SectionWriter(
+                s,
+                Composer(own.wording, own.cases, own.truth[:, 1:], own.rarity, taxonomy, s.name),
+                taxonomy,
             )
-            for name, own in writing.sections.items()
+            for s in writing.layout.sections
+            if (own := writing.sections.get(s.name))
         }
 
-    def draft(self, study: Study, seen: Sighting) -> Draft:
-        unread = [*study.problems, *seen.damaged]
-        warnings = [*unread, *seen.set_aside]
-        warnings += [
-            f"{image.file.name} looks different from most of the archive, as if from another site."
-            for image in compress(seen.images, seen.unusual)
-        ]
-        if study.skipped:
-            warnings.append(f"Files that are not images were skipped: {study.skipped}.")
-        if not seen.images:
-            status: Status = "refused" if seen.set_aside else "unreadable"
-            return Draft(study.id, status, (*warnings, "There is no usable image."))
-        layout = self._writing.layout
+    def draft(self, study: Study, seen: Sighting, corrections: Corrections = _NONE) -> Draft:
         with one_thread():
-            sections = [
-                self._section(section, seen, len(unread), len(seen.set_aside))
-                for section in layout.sections
-            ]
-        used = {name for section in sections for name in section.images}
-        warnings += [
-            f"{image.file.name} was set aside: the model writes no section for its organ."
-            for image in seen.images
-            if image.file.name not in used
+            assessed = self.assess(study, seen, corrections)
+            composed = self.compose(assessed)
+        reply = None
+        if self._writer and assessed:
+            reply = self._writer.write(self.brief(assessed, composed))
+        return self.finish(study, seen, assessed, composed, reply)
+
+    def assess(
+        self, study: Study, seen: Sighting, corrections: Corrections = _NONE
+    ) -> list[Assessment]:
+        point = {"sensitivity": corrections.sensitivity or self._sensitivity}
+        return assess(study, seen, self._state, self._writing, corrections.model_copy(update=point))
+
+    def compose(self, assessed: Sequence[Assessment]) -> dict[str, Verified]:
+        return {
+            a.section.name: self._sections[a.section.name].compose(a.evidence) for a in assessed
+        }
+
+    def brief(self, assessed: Sequence[Assessment], composed: dict[str, Verified]) -> Briefing:
+        parts = [
+            Part(
+                a.section.name,
+                a.images,
+                tuple(label for label in a.evidence.probabilities if label in a.evidence.stated),
+            )
+            for a in assessed
         ]
-        if not used:
-            return Draft(study.id, "refused", tuple(warnings))
+        routed = self.near([a for a in assessed if a.evidence.routed], 0)
+        guesses = [
+            self.texts(composed),
+            *(self.near(assessed, rank) for rank in range(_GUESSED_CASES)),
+        ]
+        return Briefing(tuple(parts), self.report(routed), tuple(map(self.report, guesses)))
+
+    def texts(self, composed: dict[str, Verified]) -> dict[str, str]:
+        return {name: self._sections[name].text(verified) for name, verified in composed.items()}
+
+    def report(self, sections: dict[str, str]) -> str:
+        return Report("", "", sections).text(self._writing.layout)
+
+    def finish(
+        self,
+        study: Study,
+        seen: Sighting,
+        assessed: Sequence[Assessment],
+        composed: dict[str, Verified],
+        reply: Reply | None,
+    ) -> Draft:
+        warnings = _warnings(study, seen, assessed)
+        if not assessed:
+            status: Status = "refused" if seen.images or seen.set_aside else "unreadable"
+            return Draft(study.id, status, tuple(warnings))
+        texts = composed | (self._revised(reply, assessed, warnings) if reply else {})
+        written = {
+            a.section.name: self._sections[a.section.name].finish(
+                texts[a.section.name], a.evidence, tuple(file.name for file in a.images)
+            )
+            for a in assessed
+        }
+        layout = self._writing.layout
+        sections = [
+            written.get(section.name) or _not_assessed(section) for section in layout.sections
+        ]
         if layout.impression:
             taxonomy, all_clear = self._writing.taxonomy, self._writing.all_clear
             sections.append(write_impression(layout.impression, sections, taxonomy, all_clear))
         return Draft(study.id, "drafted", tuple(warnings), tuple(sections))
 
-    def _section(
-        self, section: Section, seen: Sighting, unread: int, set_aside: int
-    ) -> DraftSection:
-        own = self._writing.coverage[section.name].includes(seen.organs)
-        model = self._writing.sections.get(section.name)
-        if model is None or not own.any():
-            text = NOT_ASSESSED if section.heading else f"[{section.name}: {NOT_ASSESSED[1:]}"
-            return DraftSection(section.heading, "not_assessed", name=section.name, text=text)
-        pooled = pool(seen.vectors[own], seen.modalities[own], len(model.fusion.usual))
-        evidence = model.evidence(pooled, self._state.plan)
-        doubts = [
-            *evidence.doubts,
-            *self._gaps(section, seen, own, model.fusion.usual & np.isnan(pooled[:, 0])),
-        ]
-        # An image that was lost may have shown what the others do not.
-        if unread or (set_aside and not evidence.abnormal):
-            doubts.append("Some of the study's images could not be used.")
-        return self.write(
-            section,
-            evidence,
-            tuple(image.file.name for image in compress(seen.images, own)),
-            doubts,
-        )
+    def _revised(
+        self, reply: Reply, assessed: Sequence[Assessment], warnings: list[str]
+    ) -> dict[str, Verified]:
+        """A writer's text for an organ with no images is dropped, and so is its impression."""
+        if why := fault(reply):
+            warnings.append(f"The writer's answer {why}, so the composer wrote this draft.")
+            return {}
+        rules, revised = lexicon(self._writing.taxonomy.language), {}
+        report = read_report(Study("", report=reply.text), self._writing.layout, rules)
+        for name, evidence in ((a.section.name, a.evidence) for a in assessed):
+            text = report.sections.get(name)
+            if text and (verified := self._sections[name].revise(text, evidence)):
+                revised[name] = verified
+            else:
+                warnings.append(
+                    f"The writer gave nothing usable for {name or 'the report'}, so the composer "
+"wrote it."
+                )
+        return revised
 
-    def write(
-        self, section: Section, evidence: Evidence, images: tuple[str, ...], doubts: list[str]
-    ) -> DraftSection:
-        candidates = self._composers[section.name].candidates(evidence)
-        verified = self._verifiers[section.name].first_sound(candidates, evidence)
-        doubts = [*doubts, *verified.doubts]
-        said = {name for sentence in verified.sentences for name in sentence.findings}
-        chances = {name: p for name, p in evidence.probabilities.items() if name in said}
-        if weak := [name for name, probability in chances.items() if probability < 0.5]:
-            doubts.append(f"Less likely than not: {'; '.join(weak)}.")
-        text = self._rules.space.join(sentence.text for sentence in verified.sentences)
-        return DraftSection(
-            heading=section.heading,
-            name=section.name,
-            state="uncertain" if doubts else "abnormal" if evidence.abnormal else "normal",
-            confidence=round(evidence.confidence, 3),
-            images=images,
-            findings=tuple(
-                StatedFinding(name, round(probability, 3)) for name, probability in chances.items()
-            ),
-            neighbours=tuple(
-                SimilarCase(n.case, round(n.similarity, 3))
-                for n in evidence.neighbours[:_SHOWN_NEIGHBOURS]
-            ),
-            sentences=verified.sentences,
-            text=f"{CHECK} {text}" if doubts else text,
-            doubts=tuple(doubts),
-            retrieval_confidence=round(evidence.retrieval_confidence, 3),
-            routed=evidence.routed,
-        )
+    def near(self, assessed: Sequence[Assessment], rank: int) -> dict[str, str]:
+        """The text of each section's nearest case, at rank 0, or of a farther one."""
+        return {
+            a.section.name: self._writing.sections[a.section.name].wording.text(neighbour.row)
+            for a in assessed
+            for neighbour in a.evidence.neighbours[rank : rank + 1]
+        }
 
-    def _gaps(self, section: Section, seen: Sighting, own: Flags, lacking: Flags) -> list[str]:
-        """Reasons to think that the images do not cover the section."""
-        coverage = self._writing.coverage[section.name]
-        names = self._state.modality_router.names if self._state.modality_router else ()
-        gaps = [
-            f"There is no {name} image."
-            for name, absent in zip(names, lacking, strict=False)
-            if absent
-        ]
-        too_few = coverage.fewest_images is None or len(seen.images) < coverage.fewest_images
-        if too_few or (coverage.organs and seen.sure[own].max() < _SURE_OF_ORGAN):
-            gaps.append("The images may not show this organ.")
-        if seen.unusual[own].all():
-            gaps.append("The images look different from those that the model was calibrated on.")
-        return gaps
+
+def _not_assessed(section: Section) -> DraftSection:
+    text = NOT_ASSESSED if section.heading else f"[{section.name}: {NOT_ASSESSED[1:]}"
+    return DraftSection(section.heading, "not_assessed", name=section.name, text=text)
+
+
+def _warnings(study: Study, seen: Sighting, assessed: Sequence[Assessment]) -> list[str]:
+    used = {file for assessment in assessed for file in assessment.images}
+    warnings = [*study.problems, *seen.damaged, *seen.set_aside]
+    warnings += [
+        f"{one.image.file.name} looks different from most of the archive, as if from another site."
+        for one in seen.images
+        if one.unusual
+    ]
+    if study.skipped:
+        warnings.append(f"Files that are not images were skipped: {study.skipped}.")
+    warnings += [
+        f"{one.image.file.name} was set aside: the model writes no section for its organ."
+        for one in seen.images
+        if one.image.file not in used
+    ]
+    return warnings if seen.images else [*warnings, "There is no usable image."]

@@ -7,15 +7,17 @@ import os
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import safetensors.numpy
 
-from foreread.errors import ModelError
+from foreread.archive.files import digest, list_files
+from foreread.cache import fingerprint
+from foreread.errors import ForereadError, ModelError
 from foreread.model.state import State
 from foreread.vision.trunk import Trunk
 
@@ -29,7 +31,19 @@ _STATE, _WEIGHTS, _TRUNK, _THUMBNAILS = (
 )
 # For people to read and edit. Loading does not look at them.
 _CARD, _PLAN, _TAXONOMY = "card.md", "plan.yaml", "taxonomy.yaml"
-_OWN = {_MANIFEST, _STATE, _WEIGHTS, _TRUNK, _THUMBNAILS, _CARD, _PLAN, _TAXONOMY}
+_WRITER = "writer"
+_OWN = {_WRITER, _MANIFEST, _STATE, _WEIGHTS, _TRUNK, _THUMBNAILS, _CARD, _PLAN, _TAXONOMY}
+
+
+class Contents(NamedTuple):
+    """`writer` is the folder of a multimodal writer. `id` tells one saved model from another."""
+
+    state: State
+    trunk: Trunk
+    tuned: tuple[Trunk, ...]
+    thumbnails: Mapping[str, bytes]
+    writer: Path | None
+    id: str = "unsaved"
 
 
 def check_writable(path: Path) -> None:
@@ -41,21 +55,23 @@ def check_writable(path: Path) -> None:
         raise ModelError(f"Cannot write the model to {path}: {parent} is not a writable folder.")
 
 
-def write(path: Path, state: State, trunk: Trunk, thumbnails: Mapping[str, bytes]) -> None:
+def write(path: Path, model: Contents) -> None:
     check_writable(path)
-    path = path.resolve()
+    path, state = path.resolve(), model.state
     arrays: dict[str, Any] = {}
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as album:
-        for name, picture in thumbnails.items():
+        for name, picture in model.thumbnails.items():
             album.writestr(zipfile.ZipInfo(f"{name}.jpg"), picture)
     contents = {_STATE: state.model_dump_json(context=arrays).encode()}
     contents |= {
         _WEIGHTS: safetensors.numpy.save(arrays),
-        _TRUNK: trunk.graph,
+        _TRUNK: model.trunk.graph,
+        **{_tuned(n): trunk.graph for n, trunk in enumerate(model.tuned)},
         _THUMBNAILS: packed.getvalue(),
     }
     sums = {name: hashlib.sha256(data).hexdigest() for name, data in contents.items()}
+    sums |= _writer_sums(model.writer) if model.writer else {}
     manifest = {"foreread": version("foreread"), "format": FORMAT, "sha256": sums}
     contents |= {
         _MANIFEST: json.dumps(manifest, indent=2).encode(),
@@ -67,15 +83,17 @@ def write(path: Path, state: State, trunk: Trunk, thumbnails: Mapping[str, bytes
             fresh = Path(scratch, "model")
             fresh.mkdir(0o700)
             for name, data in contents.items():
-                with (fresh / name).open("wb") as file:
-                    file.write(data)
-                    file.flush()
-                    os.fsync(file.fileno())
+                (fresh / name).write_bytes(data)
             state.plan.write(fresh / _PLAN, "Edit a copy, and pass it to `foreread train --plan`.")
             if state.writing:
                 state.writing.taxonomy.save(fresh / _TAXONOMY)
-            for written in fresh.iterdir():
-                written.chmod(0o600)
+            if model.writer:
+                shutil.copytree(model.writer, fresh / _WRITER)
+            for written in fresh.rglob("*"):
+                written.chmod(0o700 if written.is_dir() else 0o600)
+                if written.is_file():
+                    with written.open("ab") as file:
+                        os.fsync(file.fileno())
             _swap_in(fresh, path)
     except OSError as error:
         raise ModelError(f"Cannot write the model to {path}: {error.strerror}.") from error
@@ -93,9 +111,21 @@ def _swap_in(fresh: Path, path: Path) -> None:
     finally:
         _recover(path)
     if previous.exists():
-        for kept in (file for file in previous.iterdir() if file.name not in _OWN):
+        for kept in (file for file in previous.iterdir() if not _is_own(file)):
             kept.rename(path / kept.name)
         shutil.rmtree(previous)
+
+
+def _is_own(file: Path) -> bool:
+    return file.name in _OWN or file.match(_tuned("*"))
+
+
+def _tuned(number: object) -> str:
+    return f"encoder-{number}.onnx"
+
+
+def _writer_sums(folder: Path) -> dict[str, str]:
+    return {f"{_WRITER}/{file.name}": digest(file) for file in list_files(folder)}
 
 
 def _previous(path: Path) -> Path:
@@ -111,7 +141,7 @@ def _is_model(path: Path) -> bool:
     return (path / _STATE).exists() and (path / _TRUNK).exists()
 
 
-def read(path: Path) -> tuple[State, Trunk, Mapping[str, bytes]]:
+def read(path: Path, open_trunk: Callable[[bytes], Trunk] = Trunk) -> Contents:
     _recover(path.resolve())
     if not (path / _MANIFEST).is_file():
         fault = (
@@ -126,19 +156,26 @@ def read(path: Path) -> tuple[State, Trunk, Mapping[str, bytes]]:
                 f"{path} has model format {manifest['format']}, from a newer foreread "
                 f"({manifest.get('foreread')}); this one reads up to {FORMAT}. Upgrade foreread."
             )
-        sums = {name: manifest["sha256"][name] for name in (_STATE, _WEIGHTS, _TRUNK, _THUMBNAILS)}
-        contents = {}
-        for name, expected in sums.items():
-            contents[name] = (path / name).read_bytes()
-            if hashlib.sha256(contents[name]).hexdigest() != expected:
+        sums = manifest["sha256"]
+
+        def checked(file: str) -> bytes:
+            nonlocal name
+            name = file
+            content = (path / file).read_bytes()
+            if hashlib.sha256(content).hexdigest() != sums[file]:
                 raise ValueError("its checksum does not match")
-        name = _WEIGHTS
-        arrays = safetensors.numpy.load(contents[name])
-        name = _STATE
-        state = State.model_validate_json(contents[name], context=arrays)
-        name = _TRUNK
-        return state, Trunk(contents[name]), _Album(contents[_THUMBNAILS])
-    except ModelError:
+            return content
+
+        arrays = safetensors.numpy.load(checked(_WEIGHTS))
+        state = State.model_validate_json(checked(_STATE), context=arrays)
+        tuned = tuple(Trunk(checked(_tuned(n))) for n in range(len(state.tuned)))
+        album, name = _Album(checked(_THUMBNAILS)), _WRITER
+        written = {file: sums[file] for file in sums if file.startswith(f"{_WRITER}/")}
+        if written and not ((path / name).is_dir() and _writer_sums(path / name) == written):
+            raise ValueError("its checksums do not match")
+        writer, trunk = path / _WRITER if written else None, open_trunk(checked(_TRUNK))
+        return Contents(state, trunk, tuned, album, writer, fingerprint(sums)[:12])
+    except ForereadError:
         raise
     except Exception as error:  # each of the formats has its own errors
         cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]

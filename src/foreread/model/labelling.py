@@ -1,6 +1,5 @@
 """From an archive's reports to its sections, taxonomy and labels. No image is needed."""
 
-import csv
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,11 +11,18 @@ from foreread.errors import ArchiveError, SettingsError
 from foreread.language.blanks import blank
 from foreread.language.detection import is_foreign, readable_studies
 from foreread.language.labelling import Labeller
+from foreread.language.lexicon import Lexicon
+from foreread.language.llm_labelling import annotate, keep_frequent
+from foreread.language.llm_mining import mine_findings
+from foreread.language.llm_sections import refine_split
 from foreread.language.mining import mine_taxonomy
-from foreread.language.reports import Report, read_report, withhold_private
+from foreread.language.reports import Labels, Report, read_report, withholder
 from foreread.language.sections import Layout, find_layout
 from foreread.language.taxonomy import Taxonomy
+from foreread.llm.client import Llm
 from foreread.model.plan import Plan
+from foreread.progress import Progress, silent
+from foreread.spreadsheet import write_rows
 from foreread.study import Study
 
 
@@ -27,8 +33,9 @@ class Labelling:
     layout: Layout
     taxonomy: Taxonomy
     reports: dict[str, Report]
-    labels: dict[str, dict[str, set[str]]]
+    labels: dict[str, Labels]
     problems: tuple[Problem, ...]
+    by_llm: bool = False
 
     def rows(self) -> Iterator[tuple[str, str, str]]:
         """(study, section, finding) for each label that makes a section abnormal."""
@@ -41,22 +48,12 @@ class Labelling:
         folder = Path(folder)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.taxonomy.save(folder / "taxonomy.yaml")
-        # The byte-order mark is what makes Excel read Chinese as Chinese.
-        plain = all(cell.isascii() for row in self.rows() for cell in row)
-        with (folder / "labels.csv").open(
-            "w", encoding="utf-8" if plain else "utf-8-sig", newline=""
-        ) as table:
-            writer = csv.writer(table)
-            writer.writerow(["study_id", "section", "finding"])
-            writer.writerows(map(_as_text, row) for row in self.rows())
+        write_rows(folder / "labels.csv", [("study_id", "section", "finding"), *self.rows()])
 
 
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell
-
-
-def label_archive(archive: Archive, plan: Plan, taxonomy: Taxonomy | None = None) -> Labelling:
+def label_archive(
+    archive: Archive, plan: Plan, taxonomy: Taxonomy | None, llm: Llm | None, progress: Progress
+) -> Labelling:
     """Mine the training reports, and label the test reports as well."""
     training, _ = training_studies(archive.studies, {})
     known = {study.id for study in training}
@@ -66,6 +63,8 @@ def label_archive(archive: Archive, plan: Plan, taxonomy: Taxonomy | None = None
         plan,
         taxonomy,
         [s for s in archive.studies if s.id not in known],
+        llm,
+        progress,
     )
 
 
@@ -75,6 +74,8 @@ def label_studies(
     plan: Plan,
     taxonomy: Taxonomy | None = None,
     held_out: Sequence[Study] = (),
+    llm: Llm | None = None,
+    progress: Progress = silent,
 ) -> Labelling:
     """Everything is learned from `studies`; `held_out` are only labelled."""
     if not any(study.report for study in studies):
@@ -86,20 +87,33 @@ def label_studies(
     if taxonomy:
         _check_fit(taxonomy, layout, rules.code)
     approved = [term for finding in taxonomy.findings for term in finding.terms] if taxonomy else []
-    reports = withhold_private(
-        [read_report(s, layout, rules) for s in studies], rules, plan.min_shared, approved
-    )
-    taxonomy = taxonomy or mine_taxonomy(reports, layout, rules, plan.min_patients, plan.max_labels)
+    reports = [read_report(study, layout, rules) for study in studies]
+    withhold = withholder(reports, rules, plan.min_shared, approved)
+    reports = list(map(withhold, reports))
     problems += [
         Problem(study.where, f"the report of study {study.id} has none of the archive's sections")
         for study, report in zip(studies, reports, strict=True)
         if not report.sections
     ]
-    labelled = [
-        *reports,
-        *(read_report(s, layout, rules) for s in held_out if not is_foreign(s.report, rules)),
-    ]
-    labels = label_reports(labelled, layout, taxonomy)
+    others = [read_report(s, layout, rules) for s in held_out if not is_foreign(s.report, rules)]
+    if llm:
+        labelled = refine_split(llm, [*reports, *map(withhold, others)], layout, rules, progress)
+        reports = labelled[: len(reports)]
+        asked = taxonomy or _ask_for_taxonomy(llm, reports, layout, rules, plan, progress)
+        labels, failed = annotate(llm, labelled, layout, asked, progress)
+        if taxonomy is None:
+            limit = plan.max_labels - len(layout.sections)
+            taxonomy, labels = keep_frequent(asked, labels, reports, plan.min_patients, limit)
+        what = "the language model gave no usable labels for study {}, so the rules labelled it"
+        problems += [
+            Problem(s.where, what.format(s.id)) for s in (*studies, *held_out) if s.id in failed
+        ]
+    else:
+        labelled = [*reports, *others]
+        taxonomy = taxonomy or mine_taxonomy(
+            reports, layout, rules, plan.min_patients, plan.max_labels
+        )
+        labels = label_reports(labelled, layout, taxonomy)
     for section in layout.sections:
         abnormal = taxonomy.abnormal(section.name)
         count = len(
@@ -117,12 +131,35 @@ def label_studies(
             problems.append(
                 Problem(f"section '{section.name}'" if section.name else "reports", what)
             )
-    return Labelling(layout, taxonomy, {r.study_id: r for r in reports}, labels, tuple(problems))
+    return Labelling(
+        layout, taxonomy, {r.study_id: r for r in reports}, labels, tuple(problems), bool(llm)
+    )
+
+
+def _ask_for_taxonomy(
+    llm: Llm,
+    reports: Sequence[Report],
+    layout: Layout,
+    rules: Lexicon,
+    plan: Plan,
+    progress: Progress,
+) -> Taxonomy:
+    """Any finding may take any qualifier, until the frequency filter has counted them."""
+    findings = []
+    for name in (section.name for section in layout.sections):
+        texts = (r.described(name, layout) for r in reports if name in r.sections)
+        findings += mine_findings(llm, texts, name, rules, plan.llm, progress)[
+            : 2 * plan.max_labels
+        ]
+    qualified = {"qualifiers": tuple(rules.keys("qualifier"))}
+    return Taxonomy(
+        language=rules.code, findings=tuple(f.model_copy(update=qualified) for f in findings)
+    )
 
 
 def label_reports(
     reports: Sequence[Report], layout: Layout, taxonomy: Taxonomy
-) -> dict[str, dict[str, set[str]]]:
+) -> dict[str, Labels]:
     labellers = {section.name: Labeller(taxonomy, section.name) for section in layout.sections}
     return {
         report.study_id: {

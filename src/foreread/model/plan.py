@@ -1,12 +1,19 @@
 """Every setting of a training run. `train` saves the plan that it used, to edit and pass back."""
 
-from typing import Annotated, Literal
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
+from foreread.errors import SettingsError
+from foreread.language.llm_mining import LlmMining
 from foreread.retrieval.confidence import Routing
 from foreread.retrieval.settings import RetrieverSettings
 from foreread.settings_file import Settings
+from foreread.vision.attention_settings import AttentionSettings
+from foreread.vision.tuning_settings import Tuning
+from foreread.writing.settings import WriterSettings
 
 
 class Plan(Settings):
@@ -18,12 +25,42 @@ class Plan(Settings):
     image_size: int = Field(224, ge=32, le=1024)
     depths: tuple[Annotated[float, Field(gt=0, le=1)], ...] = Field((0.5, 0.75), min_length=1)
     dimensions: int = Field(512, ge=8, le=2048)
+    attention: AttentionSettings | None = AttentionSettings()
+    tuning: Tuning | None = None
 
     min_patients: int = Field(5, ge=2)  # for a label or a heading
     min_shared: int = Field(3, ge=2)  # patients, for a word to be used in another's draft
     max_labels: int = Field(100, ge=1, le=2000)
+    llm: LlmMining = LlmMining()
 
     logit_adjustment: float = Field(1, ge=0, le=4)
+    calibrated: bool = True  # false takes the classifier's scores as they are, and cuts at 0.5
     retriever: RetrieverSettings = RetrieverSettings()
     routing: Routing = Routing()
     confident: float = Field(0.75, ge=0.5, le=1)  # a section below this is uncertain
+    writer: WriterSettings = WriterSettings()
+
+    @classmethod
+    def read(cls, path: Path | str) -> Self:
+        """A file, or one of the papers' plans by name."""
+        named = {
+            p.name.removesuffix(".yaml"): p for p in files(__package__).joinpath("plans").iterdir()
+        }
+        if str(path) in named and not Path(path).is_file():
+            return super().read(str(named[str(path)]))
+        if not Path(path).exists():
+            raise SettingsError(
+                f"There is no plan {path}. Give a file, or one of {', '.join(sorted(named))}."
+            )
+        return super().read(path)
+
+    def changed(self, changes: dict[str, Any]) -> Self:
+        """With other values, by paths such as "writer.prompt.labels"."""
+        values = self.model_dump()
+        for path, value in changes.items():
+            *groups, name = path.split(".")
+            group = values
+            for key in groups:
+                group = group[key]
+            group[name] = value
+        return self.model_validate(values)

@@ -1,6 +1,6 @@
 """Decide which images each section is written from, and train the routers that do so."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +8,10 @@ import numpy as np
 from foreread.language.lexicon import Lexicon
 from foreread.language.sections import Section
 from foreread.model.state import Coverage
+from foreread.parallel import one_thread
 from foreread.study import Flags, Floats, Indices
+from foreread.vision.pictures import Pictures
 from foreread.vision.router import Router, assign
-from foreread.vision.router_training import train_router
 
 _TOGETHER = 0.95
 _MATCHING = 0.8
@@ -18,13 +19,7 @@ _LEARNED = 0.75
 _FEW = 5
 
 
-@dataclass(frozen=True, slots=True)
-class Pictures:
-    """The training images, in order of study. An example image counts as a study with no report."""
-
-    vectors: Floats
-    studies: Indices
-    folds: Indices
+Train = Callable[[Sequence[str], Pictures, Flags], tuple[Router, Floats]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +32,7 @@ class Routed:
 
 
 def route_labelled(
-    pictures: Pictures, labels: Sequence[str | None], allowed: Flags | None = None
+    pictures: Pictures, labels: Sequence[str | None], train: Train, allowed: Flags | None = None
 ) -> Routed:
     """A router for a column. `allowed` narrows the classes that each unlabelled image may have."""
     names = label_names(labels)
@@ -48,13 +43,19 @@ def route_labelled(
     choices = np.eye(len(names), dtype=bool)[classes]
     choices[~known] = True if allowed is None else allowed[~known]
     # An image that could be anything teaches nothing.
-    used = choices.any(1) & ~choices.all(1)
-    router, held_out = train_router(
-        names, pictures.vectors[used], choices[used], pictures.studies[used], pictures.folds[used]
-    )
+    used = np.asarray(choices.any(1) & ~choices.all(1))
+    router, held_out = train(names, pictures.only(used), choices[used])
     accuracy = float((held_out.argmax(1) == classes[used])[known[used]].mean())
-    classes[~known] = (router.probabilities(pictures.vectors) * choices + 1e-9).argmax(1)[~known]
+    classes[~known] = _likeliest(router, pictures.only(~known), choices[~known])
     return Routed(router, classes, accuracy)
+
+
+def _likeliest(router: Router, pictures: Pictures, allowed: Flags) -> list[int]:
+    with one_thread():
+        return [
+            int(((router.probabilities(vector, pictures.patches(n)) + 1e-9) * allowed[n]).argmax())
+            for n, vector in enumerate(pictures.vectors)
+        ]
 
 
 def label_names(labels: Sequence[str | None]) -> list[str]:
@@ -67,6 +68,7 @@ def route_organs(
     sections: Sequence[Section],
     written: Flags,
     rules: Lexicon,
+    train: Train,
 ) -> tuple[Routed, list[Coverage]]:
     """`written[study, section]` says whether that study's report has that section."""
     names = label_names(labels)
@@ -80,7 +82,7 @@ def route_organs(
         for organ in range(len(names)):
             if owners := [n for n, own in enumerate(organs) if organ in own]:
                 allowed[:, organ] = written[:, owners].any(1)
-        routed = route_labelled(pictures, labels, allowed[pictures.studies])
+        routed = route_labelled(pictures, labels, train, allowed[pictures.studies])
         if len(sections) > 1 and any(organs):
             # A heading that names an organ with no images of its own is never assessed.
             return routed, [
@@ -88,7 +90,7 @@ def route_organs(
                 for section, own in zip(sections, organs, strict=True)
             ]
         return routed, _unrouted(pictures, written, {})
-    return _route_by_reports(pictures, sections, written)
+    return _route_by_reports(pictures, sections, written, train)
 
 
 def _matching(
@@ -111,7 +113,7 @@ def _matching(
 
 
 def _route_by_reports(
-    pictures: Pictures, sections: Sequence[Section], written: Flags
+    pictures: Pictures, sections: Sequence[Section], written: Flags, train: Train
 ) -> tuple[Routed, list[Coverage]]:
     """Sections that come and go together are one organ, if the images can tell it from the rest."""
     groups: list[list[int]] = []
@@ -128,9 +130,7 @@ def _route_by_reports(
         used = np.asarray(covered[pictures.studies].any(1))
         allowed, studies = covered[pictures.studies[used]], pictures.studies[used]
         names = [" + ".join(sections[n].name for n in group) for group in groups]
-        router, held_out = train_router(
-            names, pictures.vectors[used], allowed, studies, pictures.folds[used]
-        )
+        router, held_out = train(names, pictures.only(used), allowed)
         opened = np.zeros_like(covered)
         for rows in np.split(np.arange(len(studies)), np.flatnonzero(np.diff(studies)) + 1):
             opened[studies[rows[0]], assign(held_out[rows], router.opening_cost)] = True
@@ -141,7 +141,7 @@ def _route_by_reports(
         ]
         if min(skill) >= _LEARNED:
             classes = np.zeros(len(used), np.intp)
-            classes[used] = (router.probabilities(pictures.vectors[used]) * allowed).argmax(1)
+            classes[used] = ((held_out + 1e-9) * allowed).argmax(1)
             organ = {n: number for number, group in enumerate(groups) for n in group}
             return Routed(router, classes), _unrouted(pictures, written, organ)
         del groups[int(np.argmin(skill))]

@@ -1,5 +1,7 @@
 """One section's part of a model: from its images' vectors to its evidence."""
 
+from collections.abc import Mapping
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -53,17 +55,34 @@ class SectionModel(Stored):
     rarity: StoredFloats
     knows_abnormal: bool
 
-    def evidence(self, pooled: Floats, plan: Plan) -> Evidence:
-        vectors = self.fusion(pooled[None])
-        return self.weigh(
-            self.classifier.probabilities(vectors), *self.corpus.search(vectors, NEIGHBOURS), plan
-        )
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        return {case: row for row, case in enumerate(self.cases)}
 
-    def weigh(
-        self, probabilities: Floats, similarities: Floats, rows: Indices, plan: Plan
+    @cached_property
+    def diseases(self) -> set[str]:
+        """The labels that name an abnormality, not a feature or qualifier of one."""
+        return set(compress(self.labels, self.decision.findings[1:]))
+
+    def labels_of(self, case: str) -> set[str]:
+        return set(compress(self.labels, self.truth[self.rows[case], 1:]))
+
+    def evidence(
+        self,
+        pooled: Floats,
+        glances: Floats | None,
+        plan: Plan,
+        sensitivity: float | None,
+        switched: Mapping[str, bool],
     ) -> Evidence:
         """Join the two papers' evidence for one case, and say where it is weak or in conflict."""
-        stated = self.decision(probabilities)
+        vectors = self.fusion(pooled[None])
+        probabilities = self.classifier.probabilities(vectors, glances)
+        similarities, rows = self.corpus.search(vectors, NEIGHBOURS)
+        stated = self.decision(probabilities, sensitivity)
+        for label, on in switched.items():
+            if label in self.labels:  # an earlier model may have had others
+                self.decision.switch(stated[0], probabilities[0], self.labels.index(label) + 1, on)
         hits = self.truth[rows, 0]
         signs = reliability_signs(
             probabilities, stated, self.decision.findings, hits[:, : plan.routing.neighbours]
@@ -73,8 +92,8 @@ class SectionModel(Stored):
         routed = is_routed(retrieval, plan.routing)
         chances = dict(zip(self.labels, probabilities[0, 1:].tolist(), strict=True))
         names = [label for label, flag in zip(self.labels, stated[0, 1:], strict=True) if flag]
-        diseases = compress(self.labels, self.decision.findings[1:])
-        unsaid = [label for label in diseases if chances[label] >= 0.5 and label not in names]
+        omitted = self.diseases.difference(names, switched)
+        unsaid = [label for label in self.labels if label in omitted and chances[label] >= 0.5]
         doubts = {
             f"Likely, and not stated: {'; '.join(unsaid)}.": bool(unsaid),
             (
@@ -96,6 +115,7 @@ class SectionModel(Stored):
             retrieval_confidence=retrieval,
             routed=routed,
             doubts=tuple(doubt for doubt, holds in doubts.items() if holds),
+            chosen=frozenset(switched),
         )
 
 

@@ -8,34 +8,45 @@ import numpy as np
 from foreread.language.labelling import Labeller
 from foreread.language.taxonomy import OTHER, Taxonomy
 from foreread.model.card import LabelFigures, SectionFigures
+from foreread.model.cases import Case
 from foreread.model.plan import Plan
 from foreread.model.section import Fusion, SectionModel, reliability_signs
 from foreread.retrieval.training import build_corpus
 from foreread.study import Flags, Floats, Indices
+from foreread.vision.attention_training import Bags
 from foreread.vision.calibration import logistic, threshold
-from foreread.vision.classifier_training import train_classifier
+from foreread.vision.classifier_training import Lessons, train_classifier
 from foreread.vision.decision import Decision, find_rivals
 from foreread.vision.linear import Linear
 from foreread.writing.similarity import rarity
 from foreread.writing.wording import collect_wording
 
 _USUAL_MODALITY = 0.8
+_MOST_JUDGED = 20_000
 _TOWARD_PREVALENCE = 0.7
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
-    key: str
-    text: str
-    labels: set[str]
+class Looks:
+    """What a section's cases look like, a row each. No tuning saw those that are `unseen`."""
+
     pooled: Floats
+    bags: Bags
+    folds: Indices
+    unseen: Flags
+
+
+def truth_of(section: str, cases: Sequence[Case], taxonomy: Taxonomy) -> Flags:
+    """A row for each case: whether it is abnormal, and then each label."""
+    labels, abnormal = taxonomy.labels(section), taxonomy.abnormal(section)
+    return np.array([[bool(c.labels & abnormal), *(n in c.labels for n in labels)] for c in cases])
 
 
 def train_section(
-    name: str, cases: Sequence[Case], folds: Indices, taxonomy: Taxonomy, plan: Plan
+    name: str, cases: Sequence[Case], looks: Looks, taxonomy: Taxonomy, plan: Plan
 ) -> tuple[SectionModel, SectionFigures]:
     labels, abnormal = taxonomy.labels(name), taxonomy.abnormal(name)
-    truth = np.array([[bool(c.labels & abnormal), *(n in c.labels for n in labels)] for c in cases])
+    truth = truth_of(name, cases, taxonomy)
     described = taxonomy.parents(name)
     parents = (
         None,
@@ -44,16 +55,19 @@ def train_section(
             for n in labels
         ),
     )
-    pooled = np.stack([case.pooled for case in cases])
-    fusion = _fit_fusion(pooled)
-    vectors = fusion(pooled)
+    fusion = _fit_fusion(looks.pooled)
+    vectors = fusion(looks.pooled)
+    lessons = Lessons(vectors, looks.bags, truth, parents, looks.folds, looks.unseen)
     classifier, probabilities = train_classifier(
-        vectors, truth, parents, folds, plan.logit_adjustment
+        lessons, plan.logit_adjustment, plan.attention, plan.calibrated, plan.seed
     )
-    decision = _fit_decision(taxonomy, name, probabilities, truth, parents)
-    hits = _held_out_hits(vectors, truth[:, 0], folds, plan)
+    random = np.random.default_rng(plan.seed)
+    judged = np.sort(random.permutation(np.flatnonzero(looks.unseen))[:_MOST_JUDGED])
+    probabilities, true = probabilities[judged], truth[judged]
+    decision = _fit_decision(taxonomy, name, probabilities, true, truth, parents, plan.calibrated)
+    hits = _held_out_hits(vectors, truth[:, 0], looks.folds, judged, plan)
     stated, findings = decision(probabilities), decision.findings
-    right = np.where(stated[:, 0], (stated & truth & findings).any(1), ~truth[:, 0])
+    right = np.where(stated[:, 0], (stated & true & findings).any(1), ~true[:, 0])
     signs = reliability_signs(probabilities, stated, findings, hits)
     weights, offset = logistic(signs, right, np.array([1, 0], np.float32))
     wording = collect_wording([case.text for case in cases], taxonomy, name)
@@ -71,14 +85,14 @@ def train_section(
         knows_abnormal=bool(truth[:, 0].sum() >= plan.min_patients),
     )
     figures = SectionFigures(
-        cases=len(cases),
-        abnormal=int(truth[:, 0].sum()),
+        cases=len(judged),
+        abnormal=int(true[:, 0].sum()),
         right=float(right.mean()),
         labels={
             label: LabelFigures(
-                cases=int(true.sum()), stated=int(said.sum()), hits=int((true & said).sum())
+                cases=int(has.sum()), stated=int(said.sum()), hits=int((has & said).sum())
             )
-            for label, true, said in zip(labels, truth.T[1:], stated.T[1:], strict=True)
+            for label, has, said in zip(labels, true.T[1:], stated.T[1:], strict=True)
         },
     )
     return model, figures
@@ -89,9 +103,11 @@ def _fit_decision(
     section: str,
     probabilities: Floats,
     truth: Flags,
+    everyone: Flags,
     parents: tuple[int | None, ...],
+    calibrated: bool,
 ) -> Decision:
-    """Thresholds come from held-out `probabilities`."""
+    """Thresholds come from held-out `probabilities` and their `truth`, rivals from `everyone`'s."""
     column = {label: n for n, label in enumerate(taxonomy.labels(section), 1)}
     needs: list[list[tuple[int, ...]]] = [
         [] if parent is None else [(parent,)] for parent in parents
@@ -110,11 +126,15 @@ def _fit_decision(
     thresholds[column[OTHER]] = 0.5  # it names nothing, so it is not worth a guess
     # Where most sections are abnormal, even odds would call nearly every normal one abnormal too.
     thresholds[0] = 0.5 + _TOWARD_PREVALENCE * max(truth[:, 0].mean() - 0.5, 0)
+    caught = probabilities[truth[:, 0], 0]
     return Decision(
-        thresholds=thresholds,
+        thresholds=thresholds if calibrated else np.full_like(thresholds, 0.5),
         findings=findings,
         needs=tuple(map(tuple, needs)),
-        rivals=find_rivals(truth, parents),
+        rivals=find_rivals(everyone, parents),
+        abnormal=np.percentile(caught if len(caught) else thresholds[:1], range(101)).astype(
+            np.float32
+        ),
     )
 
 
@@ -131,12 +151,14 @@ def _fit_fusion(pooled: Floats) -> Fusion:
     )
 
 
-def _held_out_hits(vectors: Floats, abnormal: Flags, folds: Indices, plan: Plan) -> Flags:
-    """Whether each case's neighbours are abnormal, in a corpus without its patient's studies."""
+def _held_out_hits(
+    vectors: Floats, abnormal: Flags, folds: Indices, judged: Indices, plan: Plan
+) -> Flags:
+    """Whether each judged case's neighbours are abnormal, in a corpus without its patient."""
     count = min(plan.routing.neighbours, len(folds) - np.bincount(folds).max())
-    hits = np.zeros((len(folds), count), bool)
-    for fold in np.unique(folds):
-        out = folds == fold
-        corpus = build_corpus(vectors[~out], abnormal[~out], plan.retriever, plan.seed)
-        hits[out] = abnormal[~out][corpus.search(vectors[out], count)[1]]
+    hits = np.zeros((len(judged), count), bool)
+    for fold in np.unique(folds[judged]):
+        others, out = folds != fold, folds[judged] == fold
+        corpus = build_corpus(vectors[others], abnormal[others], plan.retriever, plan.seed)
+        hits[out] = abnormal[others][corpus.search(vectors[judged[out]], count)[1]]
     return hits

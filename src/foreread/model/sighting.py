@@ -1,67 +1,92 @@
 """What the images of one new study show, before any section is written."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from foreread.model.state import State
-from foreread.study import Flags, Floats, Image, Indices
+from foreread.study import Floats, Image, Patches
 from foreread.vision.encoding import Encoded
+from foreread.vision.router import assign
+from foreread.vision.trunk import Trunk
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
+class Seen:
+    """A usable image. `glances` are the attention sums of each section that it may belong to."""
+
+    image: Image
+    vector: Floats
+    chances: Floats  # of each organ
+    modality: int
+    unusual: bool
+    glances: dict[str, Floats]
+    organ: int = 0
+
+
+@dataclass(slots=True)
 class Sighting:
-    """`images` are the usable ones. Each has a vector, an organ and a modality."""
-
-    images: list[Image]
-    vectors: Floats
-    organs: Indices
-    modalities: Indices
-    sure: Floats  # the router's probability for each image's organ
-    digests: list[str]  # of every image that has a picture in it
-    damaged: list[str]
-    set_aside: list[str]
-    unusual: Flags  # for each usable image
+    images: list[Seen] = field(default_factory=list)
+    digests: list[str] = field(default_factory=list)  # of every image that has a picture in it
+    damaged: list[str] = field(default_factory=list)
+    set_aside: list[str] = field(default_factory=list)
 
 
-def sight(encoded: Iterable[Encoded], state: State) -> Sighting:
-    images, rows, digests, damaged, set_aside, unusual = [], [], [], [], [], []
+def sight(
+    encoded: Iterable[Encoded], state: State, tuned: Sequence[Trunk], moved: Mapping[str, str]
+) -> Sighting:
+    """`moved` gives the organ of each image that a clinician has placed."""
+    found = Sighting()
     for one in encoded:
-        name = one.image.file.name
+        name, (descriptors, patches) = one.image.file.name, one.features
         if one.error:
-            damaged.append(f"{name} was not used: {one.error}.")
+            found.damaged.append(f"{name} was not used: {one.error}.")
             continue
-        if not len(one.descriptors):
-            set_aside.append(f"{name} was set aside: it is blank.")
+        if not len(descriptors):
+            found.set_aside.append(f"{name} was set aside: it is blank.")
             continue
-        digests.append(one.digest)
-        distances = state.familiarity.distance(one.descriptors)
+        found.digests.append(one.digest)
+        distances = state.familiarity.distance(descriptors)
         familiar = distances <= state.familiarity.foreign
         if not familiar.any():
-            set_aside.append(
+            found.set_aside.append(
                 f"{name} was set aside: it is unlike the images that the model learned from."
             )
             continue
-        unusual.append(distances.min() > state.familiarity.unusual)
-        images.append(one.image)
-        rows.append(state.projection(one.descriptors[familiar].mean(0)))
-    vectors = np.array(rows, np.float32).reshape(len(rows), state.projection.basis.shape[1])
-    organs = modalities = np.zeros(len(rows), np.intp)
-    sure = np.ones(len(rows), np.float32)
-    if rows and state.organ_router:
-        organs = state.organ_router.assign(vectors)
-        sure = state.organ_router.probabilities(vectors)[np.arange(len(rows)), organs]
-    if rows and state.modality_router:
-        modalities = state.modality_router.probabilities(vectors).argmax(1)
-    return Sighting(
-        images,
-        vectors,
-        organs,
-        modalities,
-        sure,
-        digests,
-        damaged,
-        set_aside,
-        np.array(unusual, bool),
-    )
+        vector, patches = state.projection(descriptors[familiar].mean(0)), patches[familiar]
+        chances, modality = _organ_chances(vector, patches, state, moved.get(name)), 0
+        if state.modality_router:
+            modality = int(state.modality_router.probabilities(vector, patches).argmax())
+        if tuned:
+            own = modality if len(tuned) > 1 else 0
+            described = tuned[own].read(one.image.file).descriptors
+            vector = state.tuned[own](described[familiar].mean(0))
+        glances = _glances(patches, chances, modality, state)
+        unusual = bool(distances.min() > state.familiarity.unusual)
+        found.images.append(Seen(one.image, vector, chances, modality, unusual, glances))
+    if found.images and state.organ_router:
+        chances = np.stack([seen.chances for seen in found.images])
+        organs = assign(chances, state.organ_router.opening_cost).tolist()
+        for seen, organ in zip(found.images, organs, strict=True):
+            seen.organ = organ
+    return found
+
+
+def _organ_chances(vector: Floats, patches: Patches, state: State, placed: str | None) -> Floats:
+    if state.organ_router is None:
+        return np.ones(1, np.float32)
+    if placed in state.organ_router.names:
+        return np.array([name == placed for name in state.organ_router.names], np.float32)
+    return state.organ_router.probabilities(vector, patches)
+
+
+def _glances(patches: Patches, chances: Floats, modality: int, state: State) -> dict[str, Floats]:
+    if state.writing is None:
+        return {}
+    possible, coverage = np.flatnonzero(chances), state.writing.coverage
+    return {
+        name: attention.glance(patches, modality)
+        for name, section in state.writing.sections.items()
+        if (attention := section.classifier.attention) and coverage[name].includes(possible).any()
+    }

@@ -5,6 +5,7 @@ import numpy as np
 from foreread.language.sections import Layout
 from foreread.language.taxonomy import Taxonomy
 from foreread.model.card import Card
+from foreread.model.cases import Source
 from foreread.model.plan import Plan
 from foreread.model.section import SectionModel
 from foreread.stored import Stored
@@ -38,13 +39,14 @@ class Writing(Stored):
 
 
 class State(Stored):
-    """`cases` turns each opaque key back into a study id."""
+    """`cases` turns each opaque key back into its study and patient."""
 
     plan: Plan
     card: Card
-    cases: dict[str, str]
+    cases: dict[str, Source]
     most_images: int
     projection: Projection
+    tuned: tuple[Projection, ...]  # for each tuned encoder
     familiarity: Familiarity
     organ_router: Router | None
     modality_router: Router | None

@@ -2,99 +2,156 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
+
+import numpy as np
 
 from foreread.archive.pixels import decode
 from foreread.archive.problems import Problem
 from foreread.archive.reading import Archive
 from foreread.archive.splits import training_studies
 from foreread.archive.thumbnails import thumbnail
+from foreread.errors import ArchiveError
 from foreread.language.clauses import sentences
 from foreread.language.labelling import Labeller
 from foreread.language.taxonomy import Taxonomy
-from foreread.model.card import Card
-from foreread.model.cases import case_key
-from foreread.model.heads import Heads
+from foreread.llm.client import Llm
+from foreread.model.card import Card, SectionFigures
+from foreread.model.cases import Source
+from foreread.model.folder import Contents
+from foreread.model.heads import fit_sections
 from foreread.model.labelling import Labelling, label_studies
+from foreread.model.lessons import lessons, teach_writer
 from foreread.model.looking import check_enough, file_digests, look
-from foreread.model.model import Model
+from foreread.model.model import Model, open_trunk
 from foreread.model.plan import Plan
+from foreread.model.sorting import Sorted
 from foreread.model.state import State
+from foreread.model.tuning import Tuned, tune_encoders
 from foreread.parallel import in_order
 from foreread.progress import Progress, step
 from foreread.study import Study
-from foreread.vision.cache import cached_trunk
+from foreread.vision.cache import ImageCache, cached_trunk
 
 _UNNAMED_SHOWN = 20
+_EXAMPLE = "\0"  # starts the id of an example image's stand-in study
 
 
-def train_model(
-    archive: Archive,
-    plan: Plan,
-    taxonomy: Taxonomy | None,
-    progress: Progress,
-    report: Callable[[Sequence[Problem]], None],
-) -> Model:
-    """`report` hears of everything that is left out, as soon as it is known."""
-    digests = file_digests(archive.studies, progress)
-    studies, leaks = training_studies(archive.studies, digests)
-    problems = [*archive.problems, *leaks]
-    check_enough(studies, problems)
-    labelling = None
-    if any(study.report for study in studies):
-        mine = partial(label_studies, studies, archive.organs, plan, taxonomy)
-        labelling = step(progress, "Mining the reports", mine)
-        problems += labelling.problems
-        studies = [study for study in studies if study.id in labelling.reports]
-    report(problems)
-    trunk = step(
-        progress,
-        "Preparing the trunk",
-        partial(cached_trunk, plan.trunk, plan.image_size, plan.depths),
-    )
-    examples = [
-        Study(f"\0{image.file.name}", (image,), patient_id=f"\0{image.file.name}")
-        for image in archive.examples
-    ]
-    unusable: list[Problem] = []
-    looked = look([*studies, *examples], digests, trunk, plan, progress, unusable)
-    report(unusable)
-    keys = [
-        case_key(study, [digests[image.file] for image in study.images]) for study in looked.studies
-    ]
-    heads = Heads(looked, keys, plan, progress)
-    if not labelling:
-        heads.routers_alone()
-    writing = heads.writing(labelling) if labelling else None
-    real = [
-        (key, study) for key, study in zip(keys, looked.studies, strict=True) if study.id[0] != "\0"
-    ]
-    routers = {"organ": heads.organs.accuracy, "modality": heads.modalities.accuracy}
-    state = State(
-        plan=plan,
-        card=Card(
-            studies=len(real),
-            patients=len({study.patient_id for _, study in real}),
-            images=len(looked.vectors),
-            routers={name: accuracy for name, accuracy in routers.items() if accuracy is not None},
-            sections=heads.figures,
-            unnamed={name: _unnamed(labelling, name, plan) for name in heads.figures if labelling},
-            notes=tuple(map(str, heads.notes)),
-        ),
-        cases={key: study.id for key, study in real},
-        most_images=max(len(study.images) for study in looked.studies),
-        projection=looked.projection,
-        familiarity=looked.familiarity,
-        organ_router=heads.organs.router,
-        modality_router=heads.modalities.router,
-        writing=writing,
-    )
-    report(heads.notes)
-    small = in_order(lambda file: thumbnail(decode(file)[0]), heads.shown.values())
-    pictures = progress(small, "Making thumbnails", len(heads.shown))
-    return Model(
-        state, trunk, {name: picture for picture, name in zip(pictures, heads.shown, strict=True)}
-    )
+class Training:
+    """What the plans for one trunk and one taxonomy share: labels, features and routers.
+
+    `report` hears of everything that is left out, as soon as it is known.
+    """
+
+    def __init__(
+        self,
+        archive: Archive,
+        plan: Plan,
+        progress: Progress,
+        report: Callable[[Sequence[Problem]], None],
+        taxonomy: Taxonomy | None = None,
+        llm: Llm | None = None,
+        ray: str | None = None,
+    ) -> None:
+        self._progress = progress
+        digests = file_digests(archive.studies, progress)
+        studies, leaks = training_studies(archive.studies, digests)
+        problems = [*archive.problems, *leaks]
+        check_enough(studies, problems)
+        self.labelling = None
+        if any(study.report for study in studies):
+            mine = partial(
+                label_studies, studies, archive.organs, plan, taxonomy, (), llm, progress
+            )
+            self.labelling = mine() if llm else step(progress, "Mining the reports", mine)
+            problems += self.labelling.problems
+            studies = [study for study in studies if study.id in self.labelling.reports]
+        elif plan.tuning or plan.writer.kind != "composer":
+            raise ArchiveError("Tuning an encoder or a writer needs an archive with reports.")
+        report(problems)
+        export = partial(cached_trunk, plan.trunk, plan.image_size, plan.depths)
+        self._trunk = open_trunk(step(progress, "Preparing the trunk", export), ray)
+        self._cache = ImageCache(self._trunk)
+        for image in archive.examples:
+            name = _EXAMPLE + image.file.name
+            studies.append(Study(name, (image,), patient_id=name))
+        unusable: list[Problem] = []
+        looked = look(studies, digests, self._trunk, self._cache, plan, progress, unusable)
+        report(unusable)
+        self.sorted = Sorted(
+            looked, lambda n: self._cache.patches(looked.digests[n]), self.labelling, plan, progress
+        )
+        report(self.sorted.notes)
+
+    def close(self) -> None:
+        self._cache.close()
+
+    def model(self, plan: Plan) -> Model:
+        contents, labelling = self.heads(plan)[0], self.labelling
+        if plan.writer.kind == "multimodal" and labelling and contents.state.writing:
+            taught = lessons(self.sorted, labelling, contents.state.writing, plan)
+            folder = teach_writer(list(taught.values()), self.sorted, plan, self._progress)
+            contents = contents._replace(writer=folder)
+        return Model(contents)
+
+    def heads(self, plan: Plan) -> tuple[Contents, Tuned]:
+        """A model without its writer, and the vectors that its sections were fitted to."""
+        found, looked = self.sorted, self.sorted.looked
+        tuned = Tuned([], [], looked.vectors, np.ones(len(looked.studies), bool))
+        writing, figures = None, dict[str, SectionFigures]()
+        if labelling := self.labelling:
+            if plan.tuning:
+                tuned = tune_encoders(found, labelling.taxonomy, plan.tuning, plan, self._progress)
+            writing, figures = fit_sections(
+                found, tuned.vectors, tuned.unseen, labelling, plan, self._progress
+            )
+        cases = {
+            key: Source(study.id, study.patient_id, tuple(looked.digests[n] for n in rows))
+            for key, study, rows in zip(found.keys, looked.studies, found.rows, strict=True)
+            if not study.id.startswith(_EXAMPLE)
+        }
+        routers = {"organ": found.organs.accuracy, "modality": found.modalities.accuracy}
+        state = State(
+            plan=plan,
+            card=Card(
+                studies=len(cases),
+                patients=len({source.patient_id for source in cases.values()}),
+                images=len(looked.vectors),
+                by_llm=bool(labelling and labelling.by_llm),
+                routers={name: share for name, share in routers.items() if share is not None},
+                sections=figures,
+                unnamed={name: _unnamed(labelling, name, plan) for name in figures if labelling},
+                notes=tuple(map(str, found.notes)),
+            ),
+            cases=cases,
+            most_images=max(len(study.images) for study in looked.studies),
+            projection=looked.projection,
+            tuned=tuple(tuned.projections),
+            familiarity=looked.familiarity,
+            organ_router=found.organs.router,
+            modality_router=found.modalities.router,
+            writing=writing,
+        )
+        return Contents(state, self._trunk, tuple(tuned.trunks), self._thumbnails, None), tuned
+
+    @cached_property
+    def _thumbnails(self) -> dict[str, bytes]:
+        found = self.sorted
+        shown = {
+            f"{case.key}-{number}": int(case.images[0])
+            for number, name in enumerate(found.coverage)
+            for case in found.cases.get(name, ())
+        }
+
+        def small(row: int) -> bytes:
+            digest = found.looked.digests[row]
+            if (picture := self._cache.thumbnail(digest)) is None:
+                picture = thumbnail(decode(found.images[row].file)[0])
+                self._cache.put_thumbnail(digest, picture)
+            return picture
+
+        pictures = self._progress(in_order(small, shown.values()), "Making thumbnails", len(shown))
+        return {name: picture for picture, name in zip(pictures, shown, strict=True)}
 
 
 def _unnamed(labelling: Labelling, section: str, plan: Plan) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ class Routing(Settings):
     smoothing: float = Field(1e-5, gt=0, le=1)  # gamma
     steepness: float = Field(10, gt=0, le=100)  # sigma
     trend_weight: float = Field(1, ge=0, le=5)  # delta
-    threshold: float = Field(0.04, ge=0, le=1)  # tau
+    threshold: float = Field(0.04, ge=0, le=1)  # tau; 0 routes every hit
     form: Literal["majority", "printed"] = "majority"
 
 
@@ -47,4 +47,4 @@ def rank_confidence(labels: Flags, routing: Routing) -> float:
 
 def is_routed(confidence: float, routing: Routing) -> bool:
     """Eq. 12."""
-    return confidence > routing.threshold
+    return confidence > routing.threshold or not routing.threshold

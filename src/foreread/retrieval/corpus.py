@@ -1,6 +1,8 @@
 """One organ's archive cases, searchable by how their images look."""
 
+from collections.abc import Iterator
 from functools import cached_property
+from typing import Any, cast
 
 import faiss
 import numpy as np
@@ -8,6 +10,8 @@ import numpy as np
 from foreread.stored import Stored, StoredFloats
 from foreread.study import Floats, Indices
 from foreread.vision.projection import unit
+
+_PROBED_CASES = 3000
 
 
 class Retriever(Stored):
@@ -21,18 +25,47 @@ class Retriever(Stored):
 
 
 class Corpus(Stored):
-    """The index is rebuilt from `embeddings`, because FAISS trusts the files that it reads."""
+    """A large corpus has `centres`, and is searched only around those nearest to the query.
+
+    The index is rebuilt from the arrays, because FAISS trusts the files that it reads.
+    """
 
     retriever: Retriever
     embeddings: StoredFloats
+    centres: StoredFloats | None = None
 
     @cached_property
     def _index(self) -> faiss.Index:
-        index = faiss.IndexFlatIP(self.embeddings.shape[1])
+        count, width = self.embeddings.shape
+        index: Any = faiss.IndexFlatIP(width)
+        if self.centres is not None:
+            index.add(self.centres)
+            index = faiss.IndexIVFFlat(index, width, len(self.centres), faiss.METRIC_INNER_PRODUCT)
+            index.nprobe = max(_PROBED_CASES * len(self.centres) // count, 4)
         index.add(self.embeddings)
-        return index
+        return cast(faiss.Index, index)
 
     def search(self, vectors: Floats, count: int) -> tuple[Floats, Indices]:
         """Eq. 1: the cosine similarities and rows of the nearest cases, the nearest first."""
-        found = self._index.search(self.retriever(vectors), min(count, len(self.embeddings)))
-        return found[0], found[1].astype(np.intp)
+        return self._nearest(self.retriever(vectors), count)
+
+    def others(self, rows: Indices, groups: Indices, count: int) -> Iterator[Indices]:
+        """For each of the corpus's own `rows`, the nearest cases of other groups than its own."""
+        sizes = np.bincount(groups)
+        for row in rows:
+            [near] = self._nearest(self.embeddings[row, None], count + sizes[groups[row]])[1]
+            yield near[groups[near] != groups[row]][:count]
+
+    def only(self, rows: Indices) -> "Corpus":
+        return Corpus(
+            retriever=self.retriever, embeddings=self.embeddings[rows], centres=self.centres
+        )
+
+    def _nearest(self, queries: Floats, count: int) -> tuple[Floats, Indices]:
+        count = min(int(count), len(self.embeddings))
+        similarities, rows = self._index.search(queries, count)
+        if (rows < 0).any():  # the nearest centres hold too few cases
+            similarities, rows = faiss.knn(
+                queries, self.embeddings, count, faiss.METRIC_INNER_PRODUCT
+            )
+        return similarities, rows.astype(np.intp)

@@ -1,5 +1,8 @@
 """Train one organ's retriever with ORM-RAG's losses."""
 
+import math
+
+import faiss
 import numpy as np
 import torch
 
@@ -10,6 +13,7 @@ from foreread.vision.losses import abnormal_aware_loss, contrastive_loss, retrie
 
 _RANK = 16
 _BATCH = 128
+_SEARCHED_WHOLE = 10_000
 
 
 def build_corpus(
@@ -35,4 +39,20 @@ def build_corpus(
         loss.backward()  # type: ignore[no-untyped-call]
         optimiser.step()
     retriever = Retriever(down=down.detach().numpy(), up=up.detach().numpy())
-    return Corpus(retriever=retriever, embeddings=retriever(vectors))
+    found = retriever(vectors)
+    return Corpus(retriever=retriever, embeddings=found, centres=_centres(found, seed))
+
+
+def _centres(embeddings: Floats, seed: int) -> Floats | None:
+    if len(embeddings) <= _SEARCHED_WHOLE:
+        return None
+    clusters = faiss.Kmeans(
+        embeddings.shape[1],
+        math.isqrt(len(embeddings)),
+        niter=10,
+        spherical=True,
+        seed=seed % 2**31,
+        max_points_per_centroid=64,
+    )
+    clusters.train(embeddings)
+    return np.asarray(clusters.centroids, np.float32)

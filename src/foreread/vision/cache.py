@@ -1,87 +1,82 @@
-"""What is slow to compute and safe to reuse: exported trunks, and each image's descriptors."""
+"""The cache of exported trunks, and of what a trunk found in each image."""
 
-import hashlib
-import json
-import os
-import sqlite3
-import tempfile
-import threading
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from contextlib import closing
 
 import numpy as np
-import platformdirs
 
+from foreread.cache import Shelf, cache_folder, fingerprint, source_stamp, write_whole
 from foreread.errors import ModelError
-from foreread.study import Floats
-from foreread.vision.trunk import Trunk
+from foreread.study import Floats, Patches
+from foreread.vision.trunk import Features, Trunk
 
-# Raise this whenever decoding, framing or the export changes what a descriptor holds.
-_RECIPE = 1
-
-
-def cache_folder() -> Path:
-    folder = Path(os.environ.get("FOREREAD_CACHE") or platformdirs.user_cache_dir("foreread"))
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return folder
+# Raise this whenever decoding, framing or the export changes what is cached.
+_RECIPE = 2
+_KINDS = _DESCRIPTORS, _PATCHES, _THUMBNAIL = "dpt"
 
 
-def cached_trunk(name: str, size: int, depths: Sequence[float]) -> Trunk:
-    local = sorted(file for file in Path(name).glob("*") if file.is_file())
-    contents = [(str(f.resolve()), f.stat().st_size, f.stat().st_mtime_ns) for f in local]
-    key = hashlib.sha256(json.dumps([_RECIPE, name, size, depths, contents]).encode()).hexdigest()
-    path = cache_folder() / f"trunk-{key[:16]}.onnx"
+def cached_trunk(name: str, size: int, depths: Sequence[float]) -> bytes:
+    path = cache_folder() / f"trunk-{fingerprint(_RECIPE, source_stamp(name), size, depths)}.onnx"
     if not path.exists():
+        from foreread.vision.backbone import Backbone
         from foreread.vision.export import export_trunk
 
-        graph = export_trunk(name, size, depths)
-        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as partial:
-            partial.write(graph)
-        Path(partial.name).replace(path)
-    return Trunk(path.read_bytes())
+        write_whole(path, export_trunk(Backbone(name, size), depths))
+    return path.read_bytes()
 
 
-class DescriptorCache:
-    """Descriptors by the digest of a file's bytes, so a moved or renamed image is still known."""
+class ImageCache:
+    """By the digest of a file's bytes, so a moved or renamed image is still known."""
 
     def __init__(self, trunk: Trunk) -> None:
-        self._width = sum(trunk.parts)
-        self._lock = threading.Lock()
-        self._path = cache_folder() / f"descriptors-{_RECIPE}-{trunk.fingerprint}.sqlite"
-        self._path.touch(mode=0o600)
-        self._database = sqlite3.connect(
-            self._path, 60, isolation_level=None, check_same_thread=False
-        )
-        self._run("PRAGMA journal_mode = WAL")
-        self._run("PRAGMA synchronous = NORMAL")
-        self._run("CREATE TABLE IF NOT EXISTS images (digest TEXT PRIMARY KEY, frames BLOB)")
+        self._width, self._shape = sum(trunk.parts), trunk.patch_shape
+        self._shelf = Shelf(f"images-{_RECIPE}-{trunk.fingerprint}")
+        self.bytes_a_frame = 2 * self._width + self._shape[0] * self._shape[1]
 
-    def get(self, digest: str) -> Floats | None:
-        row = self._run("SELECT frames FROM images WHERE digest = ?", digest)
-        if row is None:
+    def has(self, digest: str) -> bool:
+        return self._shelf.size(digest + _DESCRIPTORS) is not None
+
+    def frames(self, digest: str) -> int:
+        return (self._shelf.size(digest + _DESCRIPTORS) or 0) // (2 * self._width)
+
+    def get(self, digest: str) -> Features | None:
+        if not self.has(digest):
             return None
-        return np.frombuffer(row[0], np.float16).reshape(-1, self._width).astype(np.float32)
+        descriptors = self.descriptors(digest)
+        patches = (
+            self.patches(digest) if self._shape[0] else np.empty((len(descriptors), 0, 0), np.int8)
+        )
+        return Features(descriptors, patches)
 
-    def mean(self, digest: str) -> Floats:
-        """The descriptor of a file that is in the cache: the mean of its frames."""
-        frames = self.get(digest)
-        if frames is None:
-            raise ModelError(f"The cache {self._path} was emptied while in use. Train again.")
-        return np.asarray(frames.mean(0))
+    def put(self, digest: str, features: Features) -> None:
+        self._shelf.put(digest + _PATCHES, features.patches.tobytes())
+        self._shelf.put(digest + _DESCRIPTORS, features.descriptors.astype(np.float16).tobytes())
 
-    def put(self, digest: str, frames: Floats) -> None:
-        self._run("REPLACE INTO images VALUES (?, ?)", digest, frames.astype(np.float16).tobytes())
+    def descriptors(self, digest: str) -> Floats:
+        kept = np.frombuffer(self._kept(digest + _DESCRIPTORS), np.float16)
+        return kept.reshape(-1, self._width).astype(np.float32)
+
+    def patches(self, digest: str) -> Patches:
+        return np.frombuffer(self._kept(digest + _PATCHES), np.int8).reshape(-1, *self._shape)
+
+    def thumbnail(self, digest: str) -> bytes | None:
+        return self._shelf.get(digest + _THUMBNAIL)
+
+    def put_thumbnail(self, digest: str, picture: bytes) -> None:
+        self._shelf.put(digest + _THUMBNAIL, picture)
 
     def close(self) -> None:
-        self._database.close()
+        self._shelf.close()
 
-    def _run(self, statement: str, *values: str | bytes) -> tuple[bytes] | None:
-        try:
-            with self._lock:
-                row: tuple[bytes] | None = self._database.execute(statement, values).fetchone()
-        except sqlite3.Error as error:
-            raise ModelError(
-                f"Cannot use the cache {self._path}: {error}. Free some space or delete it, or set "
-                "FOREREAD_CACHE to another folder."
-            ) from error
-        return row
+    def _kept(self, key: str) -> bytes:
+        if (kept := self._shelf.get(key)) is None:
+            raise ModelError(f"The cache {self._shelf.path} was emptied while in use. Train again.")
+        return kept
+
+
+def forget_images(digests: Iterable[str]) -> None:
+    """Remove these images from every trunk's cache."""
+    keys = [digest + kind for digest in digests for kind in _KINDS]
+    for path in cache_folder().glob("images-*.sqlite"):
+        with closing(Shelf(path.stem)) as shelf:
+            shelf.remove(keys)

@@ -26,12 +26,6 @@ def logistic(features: Floats, truth: Flags, prior: Floats) -> tuple[Floats, flo
     return best[:-1].astype(np.float32), float(best[-1])
 
 
-def platt(scores: Floats, truth: Flags) -> tuple[float, float]:
-    """The slope and offset that calibrate one label. A label with no signal keeps its base rate."""
-    weights, offset = logistic(scores[:, None], truth, np.ones(1, np.float32))
-    return float(weights[0]), offset
-
-
 def threshold(probabilities: Floats, truth: Flags) -> float:
     """Half the best F1, which is where calibrated probabilities reach it.
 

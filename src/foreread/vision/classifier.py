@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from foreread.stored import Stored
+from foreread.stored import Stored, StoredFloats
 from foreread.study import Floats
+from foreread.vision.attention import Attention
 from foreread.vision.linear import Linear, sigmoid
 
 
@@ -11,14 +12,20 @@ class Classifier(Stored):
     """Column 0 is "the section is abnormal"; the labels follow, each after its parent.
 
     A label's score is its probability given its parent, so a side is never likelier than the
-    finding that it describes, and no finding is likelier than that something is wrong.
+    finding that it describes, and no finding is likelier than that something is wrong. It is the
+    sum of a linear head on the whole images and, weighed by `trust`, attention on their patches.
     """
 
     head: Linear
+    attention: Attention | None
+    trust: StoredFloats
     parents: tuple[int | None, ...]
 
-    def probabilities(self, vectors: Floats) -> Floats:
-        return chain(sigmoid(self.head(vectors)), self.parents)
+    def probabilities(self, vectors: Floats, glances: Floats | None) -> Floats:
+        scores = self.head(vectors)
+        if self.attention and glances is not None:
+            scores += self.trust * self.attention.scores(glances)
+        return chain(sigmoid(scores), self.parents)
 
 
 def chain(conditional: Floats, parents: tuple[int | None, ...]) -> Floats:

@@ -1,55 +1,101 @@
 """Train the classifier, and calibrate it on held-out patients."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 import torch
+from torch import Tensor
 
 from foreread.study import Flags, Floats, Indices
-from foreread.vision.calibration import platt
+from foreread.vision.attention import Attention
+from foreread.vision.attention_settings import AttentionSettings
+from foreread.vision.attention_training import Bags, train_attention
+from foreread.vision.calibration import logistic
 from foreread.vision.classifier import Classifier, chain
-from foreread.vision.fitting import fit_linear
-from foreread.vision.linear import Linear, sigmoid
+from foreread.vision.fitting import fit_linear, held_out_scores
+from foreread.vision.linear import Linear, logit, sigmoid
 from foreread.vision.losses import logit_adjusted_loss
 
-_PENALTIES = (0.01, 0.05, 0.25)
+_PENALTY = 0.08
+
+
+@dataclass(frozen=True, slots=True)
+class Lessons:
+    """A row for each case. Only `unseen` ones, which no tuning of an encoder saw, calibrate."""
+
+    vectors: Floats
+    bags: Bags
+    truth: Flags
+    parents: tuple[int | None, ...]
+    folds: Indices
+    unseen: Flags
 
 
 def train_classifier(
-    vectors: Floats,
-    truth: Flags,
-    parents: tuple[int | None, ...],
-    folds: Indices,
-    logit_adjustment: float,
+    lessons: Lessons, tau: float, attention: AttentionSettings | None, calibrated: bool, seed: int
 ) -> tuple[Classifier, Floats]:
     """The classifier, and each case's probabilities from one that never saw its patient."""
-    applies = np.column_stack(
-        [np.ones(len(truth), bool) if p is None else truth[:, p] for p in parents]
-    )
-    frequency = (((truth & applies).sum(0) + 0.5) / (applies.sum(0) + 1)).astype(np.float32)
+    truth, parents = lessons.truth, lessons.parents
+    applies = _applying(truth, parents)
+    frequency = _frequency(truth, applies)
 
-    def fit(rows: Flags, penalty: float) -> Linear:
+    def fit(rows: Flags) -> Linear:
         target, mask = torch.from_numpy(truth[rows]).float(), torch.from_numpy(applies[rows])
         prior = torch.from_numpy(frequency)
         return fit_linear(
-            vectors[rows],
+            lessons.vectors[rows],
             len(parents),
-            lambda scores: logit_adjusted_loss(scores, target, prior, logit_adjustment) * mask,
-            penalty,
+            lambda scores: logit_adjusted_loss(scores, target, prior, tau) * mask,
+            _PENALTY,
         )
 
-    def held_out(penalty: float) -> tuple[float, float, Floats, Floats, Floats]:
-        scores = np.zeros(truth.shape, np.float32)
-        for fold in np.unique(folds):
-            scores[folds == fold] = fit(folds != fold, penalty)(vectors[folds == fold])
-        fitted = [platt(scores[rows, n], truth[rows, n]) for n, rows in enumerate(applies.T)]
-        slope, offset = np.array(fitted, np.float32).T
-        signed = np.where(truth, 1, -1) * (scores * slope + offset)
-        return float(np.logaddexp(0, -signed)[applies].sum()), penalty, scores, slope, offset
-
-    _, penalty, scores, slope, offset = min(map(held_out, _PENALTIES), key=lambda tried: tried[0])
-    probabilities = chain(sigmoid(scores * slope + offset), parents)
-    head = fit(np.ones(len(truth), bool), penalty)
+    head = fit(np.ones(len(truth), bool))
+    scores = [held_out_scores(fit, lessons.vectors, lessons.folds)]
+    looking = None
+    if attention:
+        looking, looked = _train_attention(lessons, attention, seed)
+        scores.append(looked)
+    both, prior = np.stack(scores, 2), np.full(len(scores), 1 / len(scores), np.float32)
+    fitted = [
+        logistic(both[rows, n], truth[rows, n], prior) if calibrated else (prior, 0)
+        for n, rows in enumerate(applies.T & lessons.unseen)
+    ]
+    weights, offsets = (np.array(part, np.float32) for part in zip(*fitted, strict=True))
     classifier = Classifier(
-        head=Linear(weight=head.weight * slope, bias=head.bias * slope + offset),
+        head=Linear(weight=head.weight * weights[:, 0], bias=head.bias * weights[:, 0] + offsets),
+        attention=looking,
+        trust=weights[:, -1],
         parents=parents,
     )
-    return classifier, probabilities
+    return classifier, chain(sigmoid((both * weights).sum(2) + offsets), parents)
+
+
+def _train_attention(
+    lessons: Lessons, settings: AttentionSettings, seed: int
+) -> tuple[Attention, Floats]:
+    """A finding learns from normal cases too: they show what is not worth a look."""
+    parents = [parent or None for parent in lessons.parents]
+    applies = _applying(lessons.truth, parents)
+    target, mask = torch.from_numpy(lessons.truth).float(), torch.from_numpy(applies)
+    frequency = _frequency(lessons.truth, applies)
+
+    def loss(scores: Tensor, rows: Indices) -> Tensor:
+        truth = target[rows].expand_as(scores)
+        return (
+            logit_adjusted_loss(scores, truth, torch.from_numpy(frequency), 0) * mask[rows]
+        ).mean(2)
+
+    return train_attention(
+        lessons.bags, loss, logit(frequency), parents, lessons.folds, settings, seed
+    )
+
+
+def _applying(truth: Flags, parents: Sequence[int | None]) -> Flags:
+    return np.column_stack(
+        [np.ones(len(truth), bool) if p is None else truth[:, p] for p in parents]
+    )
+
+
+def _frequency(truth: Flags, applies: Flags) -> Floats:
+    return np.asarray(((truth & applies).sum(0) + 0.5) / (applies.sum(0) + 1), np.float32)

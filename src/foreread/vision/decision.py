@@ -22,10 +22,16 @@ class Decision(Stored):
     findings: StoredFlags  # the columns that name an abnormality, not a feature or qualifier of one
     needs: Needs
     rivals: tuple[tuple[int, int], ...]
+    abnormal: StoredFloats  # the percentiles of column 0 in held-out abnormal cases
 
-    def __call__(self, probabilities: Floats) -> Flags:
-        """Normal or abnormal first, then the findings, then what describes them."""
+    def __call__(self, probabilities: Floats, sensitivity: float | None = None) -> Flags:
+        """Normal or abnormal first, then the findings, then what describes them.
+
+        With a `sensitivity`, the first cut is lowered to catch that share of abnormal cases.
+        """
         stated = probabilities >= self.thresholds
+        if sensitivity:
+            stated[:, 0] |= probabilities[:, 0] >= np.quantile(self.abnormal, 1 - sensitivity)
         for a, b in self.rivals:
             both, first = stated[:, a] & stated[:, b], probabilities[:, a] >= probabilities[:, b]
             stated[:, a] &= ~both | first
@@ -36,6 +42,15 @@ class Decision(Stored):
         silent = np.flatnonzero(stated[:, 0] & ~(stated & self.findings).any(1))
         stated[silent, (probabilities[silent] * alone).argmax(1)] = True
         return stated
+
+    def switch(self, stated: Flags, probabilities: Floats, column: int, on: bool) -> None:
+        """State a label of one case and what it needs, or drop it and what needs it."""
+        stated[column] = on
+        for group in self.needs[column] if on else ():
+            if not stated[list(group)].any():
+                self.switch(stated, probabilities, max(group, key=lambda n: probabilities[n]), True)
+        self._drop_unmet(stated[None])
+        stated[0] = (stated & self.findings).any()
 
     def _drop_unmet(self, stated: Flags) -> None:
         before = -1

@@ -1,78 +1,90 @@
-"""Turn a transformers or timm model into the int8 ONNX graph that describes an image."""
+"""Turn an image model into the int8 ONNX graph that describes an image."""
 
-import inspect
 import logging
 import math
 import tempfile
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from foreread.errors import ModelError
+from foreread.vision.backbone import Backbone, layer
+from foreread.vision.trunk import PATCHES
 
-_IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _GRID = 3
-
-# For each chosen depth, its map of features (1, channels, rows, columns) and its class token.
-_Taps = Callable[[Tensor], list[tuple[Tensor, Tensor | None]]]
+_DETECTOR_LAYERS = 4
+_MOST_CELLS = 16  # patches along a side
+_LEVELS = 16  # steps of a stored patch feature, to one standard deviation
 
 
 class _Describer(nn.Module):
-    """Pixels in; for each depth, four summaries out. Blocks after the last depth are cut off."""
+    """Pixels in; summaries and patches out. Blocks after the last depth are cut off."""
 
-    def __init__(
-        self, model: nn.Module, taps: _Taps, mean: Sequence[float], std: Sequence[float]
-    ) -> None:
+    def __init__(self, backbone: Backbone, depths: Sequence[float]) -> None:
         super().__init__()
-        self.model, self.taps = model, taps
-        self.mean = nn.Parameter(255 * torch.tensor(mean)[:, None, None], requires_grad=False)
-        self.std = nn.Parameter(255 * torch.tensor(std)[:, None, None], requires_grad=False)
+        self.backbone, self._depths = backbone, depths
+        # The hidden units of a block's MLP each fire for one kind of thing.
+        narrowing = [
+            name
+            for name, module in backbone.named_modules()
+            if isinstance(module, nn.Linear) and module.in_features >= 2 * module.out_features
+            if "head" not in name
+        ]
+        self._detectors = narrowing[: int(max(depths) * len(narrowing))][-_DETECTOR_LAYERS:]
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
-        outputs = []
-        normalised = (pixels.permute(2, 0, 1).float() - self.mean) / self.std
-        for features, token in self.taps(normalised[None]):
-            patches = _normalise(features[0].permute(1, 2, 0))
-            flat = patches.flatten(0, 1)
-            mean = flat.mean(0)
-            cells = [
-                patches[top:bottom, left:right].mean((0, 1))
-                for top, bottom in _bands(patches.shape[0])
-                for left, right in _bands(patches.shape[1])
-            ]
-            outputs += [
-                torch.cat(cells),  # where things are
-                torch.cat([flat.amax(0), flat.amin(0)]),  # a small lesion, which a mean hides
-                (flat - mean).square().mean(0).sqrt(),  # texture
-                mean if token is None else torch.cat([_normalise(token[0]), mean]),
-            ]
-        return tuple(outputs)
+        fired: list[Tensor] = []
+        with ExitStack() as hooks:
+            for module in map(self.backbone.get_submodule, self._detectors):
+                hooks.enter_context(
+                    module.register_forward_pre_hook(lambda _, x: fired.append(x[0]))
+                )
+            blocks = self.backbone(pixels[None])
+        chosen = sorted({math.ceil(depth * len(blocks)) - 1 for depth in self._depths})
+        layers = [layer(blocks[n]) for n in chosen]
+        # The strongest answer of each anywhere in the image: a small lesion, which a mean hides.
+        summaries = [units.flatten(0, -2).amax(0) for units in fired]
+        for patches, token in layers:
+            summaries += _summaries(patches[0], None if token is None else token[0])
+        side = min(layers[-1][0].shape[1], _MOST_CELLS)
+        cells = torch.cat([_pooled(patches[0], side) for patches, _ in layers], -1)
+        return *summaries, (cells * _LEVELS).round().clamp(-127, 127).to(torch.int8)
 
 
-def export_trunk(name: str, size: int, depths: Sequence[float]) -> bytes:
-    """`depths` are fractions of the model's blocks, or of its stages if it is convolutional."""
+class _Mean(nn.Module):
+    """What a tuned encoder was tuned on: the mean of its last block's patches."""
+
+    def __init__(self, backbone: Backbone) -> None:
+        super().__init__()
+        self.backbone = backbone
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor]:
+        return (layer(self.backbone(pixels[None])[-1])[0].mean((0, 1, 2)),)
+
+
+def export_trunk(backbone: Backbone, depths: Sequence[float] | None) -> bytes:
+    """`depths` are fractions of the model's blocks or stages. A tuned encoder has none."""
     import onnx
     from onnxruntime.quantization import QuantType, quantize_dynamic
 
+    describer = _Describer(backbone, depths) if depths else _Mean(backbone)
+    example = torch.zeros(backbone.size, backbone.size, 3, dtype=torch.uint8)
     with _quiet(), tempfile.TemporaryDirectory() as folder:
-        try:
-            describer = (_from_timm if _is_timm(name) else _from_transformers)(name, size, depths)
-            example = torch.zeros(size, size, 3, dtype=torch.uint8)
+        with backbone.explained():
+            with torch.no_grad():
+                names = [f"summary{n}" for n in range(len(describer.eval()(example)))]
             program: Any = torch.onnx.export(
-                describer.eval(), (example,), input_names=["pixels"], dynamo=True, verbose=False
+                describer.requires_grad_(False),
+                (example,),
+                input_names=["pixels"],
+                output_names=[*names[:-1], PATCHES] if depths else names,
+                dynamo=True,
+                verbose=False,
             )
-        except Exception as error:  # the hubs and architectures have no error type in common
-            cause = str(error).strip().partition("\n")[0]
-            raise ModelError(
-                f"Cannot use '{name}' as the trunk: {cause} Give the name or folder of a "
-                "transformers or timm image model; a name needs the network once."
-            ) from error
         graph = program.model_proto
         del graph.graph.value_info[:]
         for node in graph.graph.node:  # these hold stack traces, with paths of this machine
@@ -90,71 +102,24 @@ def export_trunk(name: str, size: int, depths: Sequence[float]) -> bytes:
         return onnx.load(path).SerializeToString()  # type: ignore[no-any-return]
 
 
-def _is_timm(name: str) -> bool:
-    config = Path(name) / "config.json"
-    if config.is_file():
-        return '"pretrained_cfg"' in config.read_text("utf-8")
-    return name.startswith(("timm/", "hf-hub:")) or ("/" not in name and not Path(name).exists())
+def _summaries(patches: Tensor, token: Tensor | None) -> list[Tensor]:
+    flat = patches.flatten(0, 1)
+    mean = flat.mean(0)
+    return [
+        _pooled(patches, _GRID).flatten(),  # where things are
+        torch.cat([flat.amax(0), flat.amin(0)]),
+        (flat - mean).square().mean(0).sqrt(),  # texture
+        mean if token is None else torch.cat([token, mean]),
+    ]
 
 
-def _from_timm(name: str, size: int, depths: Sequence[float]) -> _Describer:
-    import timm
-
-    source = (
-        f"local-dir:{name}"
-        if Path(name).is_dir()
-        else name.replace("timm/", "hf-hub:timm/", name.startswith("timm/"))
-    )
-    model: Any = timm.create_model(source, pretrained=True)
-    if hasattr(model, "set_input_size"):
-        model.set_input_size(img_size=(size, size))
-
-    def taps(pixels: Tensor) -> list[tuple[Tensor, Tensor | None]]:
-        maps = model.forward_intermediates(pixels, intermediates_only=True, output_fmt="NCHW")
-        return [(features, None) for features in _at(maps, depths)]
-
-    return _Describer(model, taps, model.pretrained_cfg["mean"], model.pretrained_cfg["std"])
-
-
-def _from_transformers(name: str, size: int, depths: Sequence[float]) -> _Describer:
-    from transformers import AutoModel, ImageProcessingMixin
-    from transformers.utils import logging as transformers_logging
-
-    transformers_logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-    whole = AutoModel.from_pretrained(name, trust_remote_code=False, attn_implementation="eager")
-    model = getattr(whole, "vision_model", whole).float()
-    bare_folder = Path(name).is_dir() and not any(Path(name).glob("*processor_config.json"))
-    settings = {} if bare_folder else ImageProcessingMixin.get_image_processor_dict(name)[0]
-    resizes = "interpolate_pos_encoding" in inspect.signature(model.forward).parameters
-    options = {"interpolate_pos_encoding": True} if resizes else {}
-
-    def taps(pixels: Tensor) -> list[tuple[Tensor, Tensor | None]]:
-        states = model(pixels, output_hidden_states=True, **options).hidden_states[1:]
-        return [
-            (state, None) if state.ndim == 4 else _unflatten(state) for state in _at(states, depths)
-        ]
-
-    mean, std = settings.get("image_mean", _IMAGENET[0]), settings.get("image_std", _IMAGENET[1])
-    return _Describer(model, taps, mean, std)
-
-
-def _at(states: Sequence[Tensor], depths: Sequence[float]) -> list[Tensor]:
-    return [states[n] for n in sorted({math.ceil(depth * len(states)) - 1 for depth in depths})]
-
-
-def _unflatten(tokens: Tensor) -> tuple[Tensor, Tensor | None]:
-    """The patches are the last square number of tokens; class and register tokens lead."""
-    side = math.isqrt(tokens.shape[1])
-    patches = tokens[:, -side * side :].reshape(1, side, side, -1).permute(0, 3, 1, 2)
-    return patches, tokens[:, 0] if tokens.shape[1] > side * side else None
-
-
-def _normalise(features: Tensor) -> Tensor:
-    return functional.layer_norm(features, features.shape[-1:])
-
-
-def _bands(length: int) -> list[tuple[int, int]]:
-    return [(n * length // _GRID, math.ceil((n + 1) * length / _GRID)) for n in range(_GRID)]
+def _pooled(patches: Tensor, side: int) -> Tensor:
+    """The means of a square grid of cells, which overlap where the patches do not divide."""
+    for _ in range(2) if patches.shape[0] != side else ():
+        length = patches.shape[0]
+        bands = [(n * length // side, math.ceil((n + 1) * length / side)) for n in range(side)]
+        patches = torch.stack([patches[start:end].mean(0) for start, end in bands], 1)
+    return patches
 
 
 @contextmanager

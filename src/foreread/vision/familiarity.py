@@ -15,14 +15,26 @@ class Familiarity(Stored):
     """Past `unusual` an image gets a warning; past `foreign` it is set aside."""
 
     examples: StoredFloats
+    digests: tuple[str, ...]  # of each example's file
     unusual: float
     foreign: float
 
     def distance(self, descriptors: Floats) -> Floats:
         return _distance(unit(descriptors[:, -self.examples.shape[1] :]) @ self.examples.T)
 
+    def without(self, digests: set[str]) -> "Familiarity":
+        kept = [n for n, digest in enumerate(self.digests) if digest not in digests]
+        return self.model_copy(
+            update={
+                "examples": self.examples[kept],
+                "digests": tuple(self.digests[n] for n in kept),
+            }
+        )
 
-def fit_familiarity(summaries: Floats, patients: Indices, trunk: Trunk) -> Familiarity:
+
+def fit_familiarity(
+    summaries: Floats, patients: Indices, digests: list[str], trunk: Trunk
+) -> Familiarity:
     """Limits from how far archive images lie from other patients', and how far noise does.
 
     Noise gives the scale, so that the limit means the same for any trunk.
@@ -32,9 +44,14 @@ def fit_familiarity(summaries: Floats, patients: Indices, trunk: Trunk) -> Famil
     similarity[patients[:, None] == patients] = -1
     rare = float(np.quantile(_distance(similarity), 0.99))
     noise = np.random.default_rng(0).integers(0, 256, (trunk.size, trunk.size, 3), np.uint8)
-    far = float(_distance(unit(trunk.describe(noise)[None, -examples.shape[1] :]) @ examples.T)[0])
+    far = float(
+        _distance(unit(trunk.describe([noise])[0][:, -examples.shape[1] :]) @ examples.T)[0]
+    )
     return Familiarity(
-        examples=examples, unusual=rare, foreign=rare + _TOWARD_NOISE * max(far - rare, 0)
+        examples=examples,
+        digests=tuple(digests),
+        unusual=rare,
+        foreign=rare + _TOWARD_NOISE * max(far - rare, 0),
     )
 
 

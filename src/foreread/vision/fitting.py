@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from threadpoolctl import threadpool_limits
 from torch import Tensor
 
-from foreread.study import Floats
+from foreread.study import Flags, Floats, Indices
 from foreread.vision.linear import Linear
 
 _BIAS_PENALTY = 0.01
@@ -38,3 +38,9 @@ def fit_linear(
         )
     weights = (best.x.reshape(-1, outputs) * step).astype(np.float32)
     return Linear(weight=weights[:-1], bias=weights[-1])
+
+
+def held_out_scores(fit: Callable[[Flags], Linear], vectors: Floats, folds: Indices) -> Floats:
+    """Each row's scores from a head that was fitted to the other folds."""
+    parts = [fit(folds != fold)(vectors[folds == fold]) for fold in np.unique(folds)]
+    return np.concatenate(parts)[np.argsort(np.argsort(folds, kind="stable"))]

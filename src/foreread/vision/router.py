@@ -3,22 +3,32 @@
 import numpy as np
 
 from foreread.stored import Stored
-from foreread.study import Floats, Indices
+from foreread.study import Floats, Indices, Patches
+from foreread.vision.attention import Attention
 from foreread.vision.linear import Linear, softmax
+
+_RULED_OUT = 1e-3
 
 
 class Router(Stored):
-    """`opening_cost` is the log-odds that a study's images must give for one more organ."""
+    """`opening_cost` is the log-odds that a study's images must give for one more organ.
+
+    It has `attention`, weighed by `trust`, where the linear head alone made mistakes.
+    """
 
     names: tuple[str, ...]
     head: Linear
+    attention: Attention | None
+    trust: float
     opening_cost: float
 
-    def probabilities(self, vectors: Floats) -> Floats:
-        return softmax(self.head(vectors))
-
-    def assign(self, vectors: Floats) -> Indices:
-        return assign(self.probabilities(vectors), self.opening_cost)
+    def probabilities(self, vector: Floats, patches: Patches) -> Floats:
+        """Of one image. What is ruled out gets none, so no image ever ends up there."""
+        scores = self.head(vector)
+        if self.attention:
+            scores += self.trust * self.attention.scores(self.attention.glance(patches, 0))
+        probabilities = softmax(scores)
+        return np.where(probabilities >= _RULED_OUT * probabilities.max(), probabilities, 0)
 
 
 def assign(probabilities: Floats, opening_cost: float) -> Indices:

@@ -1,14 +1,19 @@
 """Train a router from labelled images, or from only the organs that each study's report covers."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 import torch
 from torch.nn import functional
 
 from foreread.study import Flags, Floats, Indices
-from foreread.vision.fitting import fit_linear
+from foreread.vision.attention import Attention
+from foreread.vision.attention_settings import AttentionSettings
+from foreread.vision.attention_training import Bags, train_attention
+from foreread.vision.fitting import fit_linear, held_out_scores
 from foreread.vision.linear import Linear, softmax
+from foreread.vision.pictures import Pictures
 from foreread.vision.router import Router
 
 _PENALTY = 0.08
@@ -16,16 +21,23 @@ _GUESSING_PENALTY = 1.0
 _ROUNDS = 4
 _LONE_IMAGES_KEPT = 0.97
 _MAX_COST = 4.0
+_GOOD_ENOUGH = 0.002  # a share of mistakes
+_WEIGHTS: list[float] = np.geomspace(0.25, 4, 13).tolist()
 
 
 def train_router(
-    names: Sequence[str], vectors: Floats, allowed: Flags, studies: Indices, folds: Indices
+    names: Sequence[str],
+    pictures: Pictures,
+    allowed: Flags,
+    attention: AttentionSettings | None,
+    seed: int,
 ) -> tuple[Router, Floats]:
     """The router, and each image's probabilities from a router that never saw its patient.
 
     `allowed[i]` marks the organs that image i may show: one where it is labelled, and those of its
     study's report where it is not.
     """
+    vectors, studies, folds = pictures.vectors, pictures.studies, pictures.folds
     targets = (allowed / allowed.sum(1, keepdims=True)).astype(np.float32)
     if (allowed.sum(1) > 1).any():
         # Expectation-maximisation on held-out scores: a head cannot confirm its own guesses.
@@ -33,18 +45,42 @@ def train_router(
             scores = _held_out(vectors, targets, folds, _GUESSING_PENALTY)
             targets = _balance(softmax(np.where(allowed, 2 * scores, -np.inf)), allowed, studies)
     scores = _held_out(vectors, targets, folds, _PENALTY)
-    sharpness = min(
-        np.geomspace(0.25, 4, 17, dtype=np.float32),
-        key=lambda s: -(targets * np.log(softmax(s * scores) + 1e-9)).sum(),
+    looking, looked = None, np.zeros_like(scores)
+    if attention and (scores.argmax(1) != targets.argmax(1)).mean() > _GOOD_ENOUGH:
+        looking, looked = _train_attention(pictures, targets, attention, seed)
+
+    def blended(weights: Sequence[float]) -> Floats:
+        return softmax(np.float32(weights[0]) * scores + np.float32(weights[1]) * looked)
+
+    sharpness, trust = min(
+        product(_WEIGHTS, _WEIGHTS if looking else [0.0]),
+        key=lambda weights: -(targets * np.log(blended(weights) + 1e-9)).sum(),
     )
-    head = _fit(vectors, targets, _PENALTY)
-    probabilities = softmax(sharpness * scores)
+    head, probabilities = _fit(vectors, targets, _PENALTY), blended((sharpness, trust))
     router = Router(
         names=tuple(names),
         head=Linear(weight=head.weight * sharpness, bias=head.bias * sharpness),
+        attention=looking,
+        trust=trust,
         opening_cost=_opening_cost(probabilities, targets.argmax(1), studies),
     )
     return router, probabilities
+
+
+def _train_attention(
+    pictures: Pictures, targets: Floats, settings: AttentionSettings, seed: int
+) -> tuple[Attention, Floats]:
+    """Organs are easier to tell apart than findings, and need fewer steps."""
+    truth, (count, classes) = torch.from_numpy(targets), targets.shape
+    return train_attention(
+        Bags([[(n, 0)] for n in range(count)], pictures.patches),
+        lambda scores, rows: -(scores.log_softmax(2) * truth[rows]).sum(2),
+        np.zeros(classes, np.float32),
+        [None] * classes,
+        pictures.folds,
+        settings.model_copy(update={"most_steps": max(settings.most_steps // 4, 10)}),
+        seed,
+    )
 
 
 def _fit(vectors: Floats, targets: Floats, penalty: float) -> Linear:
@@ -58,11 +94,7 @@ def _fit(vectors: Floats, targets: Floats, penalty: float) -> Linear:
 
 
 def _held_out(vectors: Floats, targets: Floats, folds: Indices, penalty: float) -> Floats:
-    scores = np.zeros_like(targets)
-    for fold in np.unique(folds):
-        out = folds == fold
-        scores[out] = _fit(vectors[~out], targets[~out], penalty)(vectors[out])
-    return scores
+    return held_out_scores(lambda rows: _fit(vectors[rows], targets[rows], penalty), vectors, folds)
 
 
 def _balance(targets: Floats, allowed: Flags, studies: Indices) -> Floats:

@@ -17,6 +17,7 @@ from foreread.writing.wording import Wording
 
 _CANDIDATES = 32
 _REFERENCES = 100
+_WEIGHED = 2000
 _LABEL_WEIGHT = 0.2
 _LOOK_WEIGHT = 10.0
 _EDIT_COST = 0.04
@@ -36,12 +37,13 @@ class Composer:
         taxonomy: Taxonomy,
         section: str,
     ) -> None:
-        self._wording, self._cases, self._rarity = wording, cases, rarity
+        self.wording, self._cases, self._rarity = wording, cases, rarity
         self._taxonomy, self._section = taxonomy, section
         self._lexicon = lexicon(taxonomy.language)
         self._labels = taxonomy.labels(section)
-        self._truth = truth.astype(np.float32)
-        self._base_rate = logit(self._truth.mean(0))
+        self._truth, self._base_rate = truth, logit(truth.mean(0).astype(np.float32))
+        # However large the archive, a draft weighs this many cases and its own neighbours.
+        self._usual = np.unique(np.linspace(0, len(truth) - 1, _WEIGHED).round().astype(np.intp))
         self._abnormal = taxonomy.abnormal(section) - {OTHER}
         self._donors = donors_by_finding(wording)
         names = {finding.name for finding in taxonomy.of(section)} | {OTHER}
@@ -54,20 +56,24 @@ class Composer:
         )
         stated = np.array([label in evidence.stated for label in self._labels])
         # How much likelier each case's text is for this study than for any study.
-        odds = _LABEL_WEIGHT * self._truth @ (logit(probabilities) - self._base_rate)
-        looks = np.full(len(odds), evidence.neighbours[-1].similarity, np.float32)
-        looks[[n.row for n in evidence.neighbours]] = [n.similarity for n in evidence.neighbours]
-        odds += _LOOK_WEIGHT * looks
+        near = [n.row for n in evidence.neighbours]
+        rows = np.union1d(self._usual, near).astype(np.intp)
+        truth = self._truth[rows].astype(np.float32)
+        odds = _LABEL_WEIGHT * truth @ (logit(probabilities) - self._base_rate)
+        looks = [n.similarity - evidence.neighbours[-1].similarity for n in evidence.neighbours]
+        odds[np.searchsorted(rows, near)] += _LOOK_WEIGHT * np.array(looks, np.float32)
         references = np.argsort(-odds, kind="stable")[:_REFERENCES]
-        mismatch = self._truth @ np.where(stated, -2 * self._cost, self._cost)
-        editor = Editor(self._wording, self._donors, self._taxonomy, self._section, evidence.stated)
-        if OTHER in evidence.stated and evidence.stated.isdisjoint(self._abnormal):
-            # With only an unnamed finding, any normal wording might deny it.
+        mismatch = truth @ np.where(stated, -2 * self._cost, self._cost)
+        editor = self._editor(evidence)
+        if self._unnamed_only(evidence):
             yield list(self._sentences(editor.from_nothing(), editor))
             return
         written: dict[str, tuple[float, list[Sentence]]] = {}
-        for case in self._distinct(np.argsort(mismatch - odds / 2, kind="stable").tolist()):
-            edited = editor.edit(case)
+        for case in self._distinct(rows[np.argsort(mismatch - odds / 2, kind="stable")].tolist()):
+            lines = self.wording.lines
+            edited = editor.edit(
+                [Placed(lines[n], end, case) for n, end in self.wording.cases[case]]
+            )
             sentences = list(self._sentences(edited.clauses, editor))
             omitted = evidence.stated.difference(*(editor.covers(p.line) for p in edited.clauses))
             blanks = sum(not editor.supports(slot) for p in edited.clauses for slot in p.line.slots)
@@ -76,7 +82,7 @@ class Composer:
             if text and (text not in written or cost < written[text][0]):
                 written[text] = cost, sentences
         if written:
-            texts = [self._wording.text(case) for case in references]
+            texts = [self.wording.text(case) for case in rows[references]]
             agreement = likeness(list(written), texts, self._rarity) @ softmax(odds[references])
             costs, versions = zip(*written.values(), strict=True)
             merit = agreement / (agreement.max() + 1e-9) - costs
@@ -84,10 +90,23 @@ class Composer:
         bare = list(self._sentences(editor.from_nothing(), editor))
         yield bare or [Sentence(self._lexicon.nothing_found + self._lexicon.stop.strip())]
 
+    def revise(self, clauses: list[Placed], evidence: Evidence) -> tuple[list[Sentence], int]:
+        """Another writer's clauses, edited as an archive case's would be, and how many edits."""
+        editor = self._editor(evidence)
+        edited = editor.edit([] if self._unnamed_only(evidence) else clauses)
+        return list(self._sentences(edited.clauses, editor)), edited.edits
+
+    def _editor(self, evidence: Evidence) -> Editor:
+        return Editor(self._donors, self._taxonomy, self._section, evidence.stated)
+
+    def _unnamed_only(self, evidence: Evidence) -> bool:
+        """With only an unnamed finding, any normal wording might deny it."""
+        return OTHER in evidence.stated and evidence.stated.isdisjoint(self._abnormal)
+
     def _distinct(self, ranked: list[int]) -> list[int]:
         first: dict[tuple[tuple[int, str], ...], int] = {}
         for case in ranked:
-            first.setdefault(self._wording.cases[case], case)
+            first.setdefault(self.wording.cases[case], case)
             if len(first) == _CANDIDATES:
                 break
         return list(first.values())

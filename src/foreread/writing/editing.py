@@ -1,4 +1,4 @@
-"""Rework one archive case's text, clause by clause, until it states what the evidence does."""
+"""Rework a text, clause by clause, until it states what the evidence does."""
 
 import math
 from collections import defaultdict
@@ -36,13 +36,12 @@ class Editor:
 
     def __init__(
         self,
-        wording: Wording,
         donors: dict[str, list[Line]],
         taxonomy: Taxonomy,
         section: str,
         stated: frozenset[str],
     ) -> None:
-        self._wording, self._donors, self._stated = wording, donors, stated
+        self._donors, self._stated = donors, stated
         self._lexicon = lexicon(taxonomy.language)
         self._findings = {f.name: f for f in taxonomy.of(section) if f.name in stated}
         self._sides = {
@@ -54,10 +53,7 @@ class Editor:
         self._stop = f"{self._lexicon.stop.strip()}\n"
         self._fitting: dict[str, list[tuple[Line, set[str], float]]] = {}
 
-    def edit(self, case: int) -> Edited:
-        original = [
-            Placed(self._wording.lines[n], end, case) for n, end in self._wording.cases[case]
-        ]
+    def edit(self, original: list[Placed]) -> Edited:
         fits = [self._fits(placed.line) for placed in original]
         missing = set(self._required).difference(
             *(

@@ -7,7 +7,8 @@ from itertools import chain
 import numpy as np
 
 from foreread.language.clauses import sentences
-from foreread.language.labelling import Labeller
+from foreread.language.labelling import Labeller, Reading
+from foreread.language.lexicon import Lexicon
 from foreread.language.taxonomy import Taxonomy
 from foreread.stored import Stored
 from foreread.writing.lines import ALWAYS, Customs, Line
@@ -22,6 +23,21 @@ class Wording(Stored):
     def text(self, case: int) -> str:
         return " ".join("".join(self.lines[n].text + end for n, end in self.cases[case]).split())
 
+    def only(self, kept: Sequence[int]) -> "Wording":
+        """Without the other cases, or any line that none of these uses."""
+        users: dict[int, list[int]] = defaultdict(list)
+        for new, case in enumerate(kept):
+            for number in dict.fromkeys(number for number, _ in self.cases[case]):
+                users[number].append(new)
+        numbers = {old: new for new, old in enumerate(users)}
+        return Wording(
+            lines=tuple(
+                self.lines[n]._replace(cases=tuple(own[:3]), uses=len(own))
+                for n, own in users.items()
+            ),
+            cases=tuple(tuple((numbers[n], end) for n, end in self.cases[case]) for case in kept),
+        )
+
 
 def collect_wording(texts: Sequence[str], taxonomy: Taxonomy, section: str) -> Wording:
     labeller = Labeller(taxonomy, section)
@@ -31,20 +47,11 @@ def collect_wording(texts: Sequence[str], taxonomy: Taxonomy, section: str) -> W
     cases, after_finding, opening = [], Counter[int](), Counter[int]()
     for case in read:
         placed = []
-        for sentence in case:
-            site, found = None, False
-            for at, reading in enumerate(sentence):
-                named = [word.key for word in reading.clause.words if word.role == "site"]
-                site = named[-1] if named else site if labeller.lexicon.topic_carries else None
-                line = customs.line(reading, site)
-                number = numbers.setdefault(line, len(numbers))
-                after_finding[number] += found
-                opening[number] += at == 0
-                found = found or line.leads
-                last = at == len(sentence) - 1
-                placed.append(
-                    (number, _closing(reading.clause.end) if last else reading.clause.end)
-                )
+        for line, end, opens, described in read_lines(case, customs, labeller.lexicon):
+            number = numbers.setdefault(line, len(numbers))
+            after_finding[number] += described
+            opening[number] += opens
+            placed.append((number, end))
         cases.append(tuple(placed))
     labels = [{label for sentence in case for r in sentence for label in r.labels} for case in read]
     sites = {finding.name: labeller.lexicon.organ(finding.site) for finding in taxonomy.of(section)}
@@ -54,9 +61,21 @@ def collect_wording(texts: Sequence[str], taxonomy: Taxonomy, section: str) -> W
     )
 
 
-def _closing(end: str) -> str:
-    """A newline marks where a sentence ends; it is never printed."""
-    return f"{end.strip()}\n"
+def read_lines(
+    case: Sequence[Sequence[Reading]], customs: Customs, rules: Lexicon
+) -> Iterator[tuple[Line, str, bool, bool]]:
+    """Each clause, its punctuation, whether it opens a sentence, and whether a finding precedes it.
+
+    A newline in the punctuation marks where a sentence ends; it is never printed.
+    """
+    for sentence in case:
+        site, found = None, False
+        for at, reading in enumerate(sentence):
+            named = [word.key for word in reading.clause.words if word.role == "site"]
+            site = named[-1] if named else site if rules.topic_carries else None
+            line, end = customs.line(reading, site), reading.clause.end
+            yield line, f"{end.strip()}\n" if at == len(sentence) - 1 else end, at == 0, found
+            found = found or line.leads
 
 
 def _with_usage(

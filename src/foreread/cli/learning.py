@@ -1,0 +1,97 @@
+"""The commands that read an archive and learn from it."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import foreread
+from foreread.cli import options
+from foreread.cli.terminal import bar, say
+
+
+def check(archive: options.ArchivePath, column: options.Columns = None) -> None:
+    """Show what an archive holds, and each problem with its file and row. Exit 1 if it has any."""
+    checked = foreread.check(archive, columns=options.columns(column), progress=bar)
+    print(checked)
+    raise typer.Exit(bool(checked.problems))
+
+
+def label(
+    archive: options.ArchivePath,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The folder for taxonomy.yaml and labels.csv.")
+    ],
+    plan: options.PlanFile = None,
+    taxonomy: options.TaxonomyFile = None,
+    audit: Annotated[
+        bool, typer.Option("--audit", help="Also write sheets for a clinician to rate.")
+    ] = False,
+    llm: options.Llm = None,
+    llm_model: options.LlmModel = None,
+    llm_concurrency: options.LlmConcurrency = 4,
+    column: options.Columns = None,
+) -> None:
+    """Mine a taxonomy of findings from the reports, and label each section. Needs no images."""
+    existing = output / "taxonomy.yaml"
+    with options.language_model(llm, llm_model, llm_concurrency) as helper:
+        labelling = foreread.label(
+            archive,
+            plan=plan,
+            taxonomy=taxonomy,
+            columns=options.columns(column),
+            llm=helper,
+            progress=bar,
+        )
+    if (
+        existing.exists()
+        and taxonomy is None
+        and foreread.Taxonomy.read(existing) != labelling.taxonomy
+    ):
+        raise foreread.ForereadError(
+            f"{existing} exists and may hold corrections. Pass it with --taxonomy to use it, or "
+            "choose another folder."
+        )
+    labelling.save(output)
+    say(
+        f"Wrote {len(labelling.taxonomy.findings)} findings and the labels of "
+        f"{len(labelling.labels):,} reports to {output}."
+    )
+    if audit:
+        from foreread.evaluation.audit import write_sheets
+
+        write_sheets(labelling, output, foreread.Plan.read(plan) if plan else foreread.Plan())
+        say(f"Have the two audit sheets rated, then run `foreread audit {output}`.")
+
+
+def train(
+    archive: options.ArchivePath,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The model folder to write.")],
+    plan: options.PlanFile = None,
+    taxonomy: options.TaxonomyFile = None,
+    trunk: options.Trunk = None,
+    seed: options.Seed = None,
+    writer: options.TrainedWriter = None,
+    writer_model: options.WriterModel = None,
+    llm: options.Llm = None,
+    llm_model: options.LlmModel = None,
+    llm_concurrency: options.LlmConcurrency = 4,
+    ray: options.Ray = None,
+    column: options.Columns = None,
+) -> None:
+    """Train a model on everything outside the archive's test split. --llm labels the reports."""
+    settings = options.plan_of(plan, trunk, seed, writer, writer_model)
+    if settings.tuning and not llm:
+        say("The rules will label the reports. For the papers' language-model labels, give --llm.")
+    with options.language_model(llm, llm_model, llm_concurrency) as helper:
+        model = foreread.train(
+            archive,
+            output,
+            plan=settings,
+            taxonomy=taxonomy,
+            columns=options.columns(column),
+            llm=helper,
+            ray=ray,
+            progress=bar,
+        )
+    say(f"Trained on {model.state.card.studies:,} studies. {output / 'card.md'} says how well.")

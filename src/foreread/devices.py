@@ -1,0 +1,12 @@
+"""The best device there is for PyTorch, and the precision that suits it."""
+
+import torch
+
+
+def device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def precision() -> torch.dtype:
+    halved = torch.cuda.is_available() and torch.cuda.is_bf16_supported()
+    return torch.bfloat16 if halved else torch.float32

@@ -1,0 +1,1 @@
+"""Both papers' ablations, on any archive."""

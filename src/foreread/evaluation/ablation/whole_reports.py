@@ -1,0 +1,57 @@
+"""The retrieval that ORM-RAG argues against: whole reports, by one image or by a study's mean."""
+
+import numpy as np
+
+from foreread.evaluation.ablation.rows import Scope
+from foreread.language.reports import Labels
+from foreread.model.labelling import Labelling
+from foreread.model.plan import Plan
+from foreread.model.sighting import Sighting
+from foreread.model.sorting import Sorted
+from foreread.retrieval.training import build_corpus
+from foreread.study import Floats
+from foreread.vision.projection import unit
+
+_DEPTH = 5
+
+
+class WholeReports:
+    """Its retriever is trained as an organ's is, on whether the whole report is abnormal."""
+
+    def __init__(
+        self, found: Sorted, vectors: Floats, labelling: Labelling, scope: Scope, plan: Plan
+    ) -> None:
+        self._found, self._labelling, self._scope, self._vectors = found, labelling, scope, vectors
+        self._ids = [study.id for study in found.looked.studies]
+        reported = [n for n, study in enumerate(self._ids) if study in labelling.reports]
+        entries = [self._queries(vectors[found.rows[n]]) for n in reported]
+        self._owners = np.repeat(reported, list(map(len, entries)))
+        ill = {study for study, _, _ in labelling.rows()}
+        abnormal = np.array([self._ids[n] in ill for n in self._owners])
+        self._corpus = build_corpus(np.concatenate(entries), abnormal, plan.retriever, plan.seed)
+        self._sizes = np.bincount(found.looked.groups[self._owners])
+
+    def for_study(self, seen: Sighting) -> list[int]:
+        return self._nearest(np.stack([one.vector for one in seen.images]), None)
+
+    def for_training(self, study: int) -> list[int]:
+        return self._nearest(
+            self._vectors[self._found.rows[study]], self._found.looked.groups[study]
+        )
+
+    def text(self, study: int) -> str:
+        return self._labelling.reports[self._ids[study]].text(self._labelling.layout)
+
+    def labels(self, study: int) -> Labels:
+        return self._labelling.labels[self._ids[study]]
+
+    def _nearest(self, vectors: Floats, own_group: int | None) -> list[int]:
+        """Training studies, by their best match with any of the queries."""
+        own = 0 if own_group is None else self._sizes[own_group]
+        similarities, rows = self._corpus.search(self._queries(vectors), 4 * _DEPTH + own)
+        studies = self._owners[rows.ravel()[np.argsort(-similarities.ravel(), kind="stable")]]
+        others = studies[self._found.looked.groups[studies] != own_group]
+        return list(dict.fromkeys(others.tolist()))[:_DEPTH]
+
+    def _queries(self, vectors: Floats) -> Floats:
+        return unit(vectors if self._scope == "image" else vectors.mean(0, keepdims=True))

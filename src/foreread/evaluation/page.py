@@ -1,0 +1,129 @@
+"""An evaluation as one HTML page that needs no other file."""
+
+import base64
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+from foreread.archive.pixels import decode
+from foreread.archive.thumbnails import thumbnail
+from foreread.evaluation.confidence import Call, Calls, bin_of, sweep
+from foreread.evaluation.result import Evaluation
+from foreread.evaluation.testing import TestSet
+from foreread.pages import page
+
+_WORST, _IMAGES, _POINTS = 12, 8, 200
+
+
+class Chart(NamedTuple):
+    """Both axes run from 0 to 1. `guide` is the line that would be expected, or beaten."""
+
+    title: str
+    note: str
+    axes: tuple[str, str]
+    points: list[tuple[float, float]]
+    guide: tuple[float, float]  # its height at each end
+    dots: bool = False
+
+
+class Mistake(NamedTuple):
+    study_id: str
+    draft: str
+    report: str
+    invented: list[str]
+    missed: list[str]
+    pictures: list[str]
+
+
+def evaluation_page(scores: Evaluation, tests: TestSet, calls: Calls | None) -> str:
+    return page(
+        "foreread.evaluation",
+        "evaluation.html",
+        scores=scores,
+        confidence=_confidence_charts(calls) if calls and calls.sections else [],
+        findings=list(_finding_charts(calls)) if calls else [],
+        worst=_worst(scores, tests, calls) if calls else [],
+    )
+
+
+def _confidence_charts(calls: Calls) -> list[Chart]:
+    errors = [(n / len(calls.sections), 1 - true / n) for n, true in sweep(calls.sections)]
+    axes = "probability given", "share that was true"
+    return [
+        Chart(
+            "Section confidence",
+            f"{len(calls.sections):,} sections",
+            axes,
+            _bins(calls.sections),
+            (0, 1),
+            True,
+        ),
+        Chart(
+            "Stated findings",
+            f"{len(calls.stated):,} labels",
+            axes,
+            _bins(calls.stated),
+            (0, 1),
+            True,
+        ),
+        Chart(
+            "Error against coverage",
+            "the most confident sections first",
+            ("share of sections", "share wrong"),
+            _thinned(errors),
+            (errors[-1][1], errors[-1][1]),
+        ),
+    ]
+
+
+def _bins(calls: Sequence[Call]) -> list[tuple[float, float]]:
+    bins = defaultdict(list)
+    for call in sorted(calls, key=bin_of):
+        bins[bin_of(call)].append(call)
+    return [
+        (fmean(c.probability for c in own), fmean(c.true for c in own)) for own in bins.values()
+    ]
+
+
+def _finding_charts(calls: Calls) -> Iterable[Chart]:
+    for (section, label), own in sorted(calls.labels.items()):
+        if cases := sum(call.true for call in own):
+            curve = [(true / cases, true / n) for n, true in sweep(own)]
+            steps = zip(curve, [(0.0, 0.0), *curve], strict=False)
+            average = sum(
+                (recall - before) * precision for (recall, precision), (before, _) in steps
+            )
+            note = (
+                f"{section + ', ' if section else ''}{cases} cases, average precision {average:.2f}"
+            )
+            yield Chart(
+                label, note, ("recall", "precision"), _thinned(curve), (cases / len(own),) * 2
+            )
+
+
+def _thinned(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    return [*points[:: len(points) // _POINTS + 1], points[-1]]
+
+
+def _worst(scores: Evaluation, tests: TestSet, calls: Calls) -> list[Mistake]:
+    """The drafts that were surest of a section that was wrong."""
+    wrong = sorted((call for call in calls.sections if not call.true), key=lambda c: -c.probability)
+    mistakes = []
+    for number in list(dict.fromkeys(call.study for call in wrong))[:_WORST]:
+        (study, seen), draft = tests.seen[number], scores.drafts[number]
+        said = {f.name for section in draft.sections for f in section.findings}
+        true = set[str]().union(*tests.truth[number].values())
+        small = (thumbnail(decode(one.image.file)[0], 320) for one in seen.images[:_IMAGES])
+        pictures = [base64.b64encode(picture).decode() for picture in small]
+        mistakes.append(
+            Mistake(
+                study.id,
+                draft.text,
+                study.report,
+                sorted(said - true),
+                sorted(true - said),
+                pictures,
+            )
+        )
+    return mistakes

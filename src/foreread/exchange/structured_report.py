@@ -1,0 +1,139 @@
+"""A document as a DICOM Basic Text SR in its source study."""
+
+import io
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from importlib.metadata import version
+
+from pydicom import Dataset, config, uid
+from pydicom.datadict import dictionary_VR
+from pydicom.valuerep import validate_value
+
+from foreread.archive.dicom import code, dataset
+from foreread.exchange.document import Document, Passage
+from foreread.exchange.subject import KEYWORDS, Instance, derived_uid
+
+MANUFACTURER = "foreread"
+_SCHEME = "99FOREREAD"
+_REPORT = "18748-4", "LN", "Diagnostic Imaging Report"
+_FINDINGS, _FINDING = ("59776-5", "LN", "Findings"), ("121071", "DCM", "Finding")
+_TITLE, _COMMENT = (
+    ("121050", "DCM", "Equivalent Meaning of Concept Name"),
+    ("121106", "DCM", "Comment"),
+)
+_SERIES_NUMBER = 9001
+
+
+def encoded(document: Document) -> bytes:
+    stream = io.BytesIO()
+    structured_report(document).save_as(stream, enforce_file_format=True)
+    return stream.getvalue()
+
+
+def structured_report(document: Document) -> Dataset:
+    subject, signature = document.subject, document.signature
+    series = derived_uid(subject.study_uid, "signed" if signature else "draft")
+    made = document.made.astimezone()
+    report = dataset(
+        SpecificCharacterSet="ISO_IR 192",
+        SOPClassUID=uid.BasicTextSRStorage,
+        SOPInstanceUID=document.uid,
+        **{key: _valid(key, getattr(subject, field)) for field, key in KEYWORDS.items()},
+        Modality="SR",
+        SeriesInstanceUID=series,
+        SeriesNumber=_SERIES_NUMBER + (signature is None),
+        SeriesDescription=document.title.partition(",")[0],
+        ReferencedPerformedProcedureStepSequence=[],
+        Manufacturer=MANUFACTURER,
+        SoftwareVersions=version("foreread"),
+        InstanceNumber=document.number,
+        ContentDate=f"{made:%Y%m%d}",
+        ContentTime=f"{made:%H%M%S}",
+        PreliminaryFlag="FINAL" if signature else "PRELIMINARY",
+        CompletionFlag="COMPLETE" if signature else "PARTIAL",
+        VerificationFlag="VERIFIED" if signature else "UNVERIFIED",
+        PerformedProcedureCodeSequence=[],
+        CodingSchemeIdentificationSequence=[
+            dataset(CodingSchemeDesignator=_SCHEME, CodingSchemeName="Section headings")
+        ],
+        ValueType="CONTAINER",
+        ConceptNameCodeSequence=[code(*_REPORT)],
+        ContinuityOfContent="SEPARATE",
+        ContentSequence=[
+            _item("HAS CONCEPT MOD", _TITLE, document.title),
+            *(_item("HAS OBS CONTEXT", _COMMENT, warning) for warning in document.warnings),
+            *(_section(passage) for passage in document.passages if passage.text.strip()),
+        ],
+    )
+    if document.instances:
+        report.CurrentRequestedProcedureEvidenceSequence = _study(
+            subject.study_uid, document.instances
+        )
+    if document.replaces:
+        earlier = Instance(series, uid.BasicTextSRStorage, document.replaces)
+        report.PredecessorDocumentsSequence = _study(subject.study_uid, [earlier])
+    if signature:
+        report.VerifyingObserverSequence = [
+            dataset(
+                VerifyingObserverName=_short(signature.name),
+                VerifyingOrganization=_short(signature.organisation),
+                VerificationDateTime=f"{signature.time:%Y%m%d%H%M%S%z}",
+                VerifyingObserverIdentificationCodeSequence=[],
+            )
+        ]
+    report.ensure_file_meta()
+    report.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
+    return report
+
+
+def _valid(keyword: str, value: str) -> str:
+    """A scanner's malformed date or sex is left out. What identifies the study never is."""
+    representation = dictionary_VR(keyword)
+    if keyword == "PatientSex":
+        return value if value in ("M", "F", "O") else ""
+    if representation in ("DA", "TM"):
+        with suppress(ValueError):
+            validate_value(representation, value, config.RAISE)
+            return value
+        return ""
+    return value
+
+
+def _section(passage: Passage) -> Dataset:
+    heading = _short(passage.heading)
+    concept = (f"{zlib.crc32(heading.encode()):08X}", _SCHEME, heading) if heading else _FINDINGS
+    return dataset(
+        RelationshipType="CONTAINS",
+        ValueType="CONTAINER",
+        ConceptNameCodeSequence=[code(*concept)],
+        ContinuityOfContent="SEPARATE",
+        ContentSequence=[_item("CONTAINS", _FINDING, passage.text)],
+    )
+
+
+def _item(relationship: str, concept: tuple[str, str, str], text: str) -> Dataset:
+    return dataset(
+        RelationshipType=relationship,
+        ValueType="TEXT",
+        ConceptNameCodeSequence=[code(*concept)],
+        TextValue="\r\n".join(text.replace("\t", " ").splitlines()),
+    )
+
+
+def _study(study_uid: str, instances: Iterable[Instance]) -> list[Dataset]:
+    series = defaultdict(list)
+    for instance in instances:
+        series[instance.series_uid].append(
+            dataset(ReferencedSOPClassUID=instance.class_uid, ReferencedSOPInstanceUID=instance.uid)
+        )
+    listed = [
+        dataset(SeriesInstanceUID=key, ReferencedSOPSequence=own) for key, own in series.items()
+    ]
+    return [dataset(StudyInstanceUID=study_uid, ReferencedSeriesSequence=listed)]
+
+
+def _short(text: str) -> str:
+    """One value of at most 64 bytes; a backslash would make it two."""
+    return text.replace("\\", "/").encode()[:64].decode(errors="ignore")

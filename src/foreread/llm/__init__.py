@@ -1,0 +1,1 @@
+"""One client for a language model, on a server that the user names or on this machine."""

@@ -1,0 +1,1 @@
+"""The review service: its store, its queue, the HTTP API and the page."""

@@ -1,0 +1,183 @@
+"""Who may use the service: accounts, sessions and API tokens."""
+
+import hashlib
+import secrets
+import threading
+import time
+from collections import deque
+from contextlib import suppress
+from functools import cached_property
+from typing import Annotated, Literal
+
+import argon2
+from pydantic import BaseModel, StringConstraints
+
+from foreread.review.refusals import Conflict, Forbidden, Missing, TooOften, Unknown
+from foreread.review.store import Database, Store, record
+from foreread.review.text import Name, Typed
+
+Role = Literal["viewer", "editor", "signer"]
+SHORTEST_PASSWORD = 10
+Password = Annotated[str, StringConstraints(min_length=SHORTEST_PASSWORD, max_length=200)]
+
+SESSION_SECONDS = 12 * 3600
+_FAILURE_SECONDS = 300
+_FAILURES_A_NAME, _FAILURES_AN_ADDRESS = 10, 50
+
+
+class User(BaseModel):
+    """An editor uploads and edits; a signer also signs. An admin manages accounts."""
+
+    name: str
+    full_name: str
+    organisation: str
+    role: Role
+    admin: bool
+
+
+class NewUser(Typed):
+    name: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._@-]{0,63}$")]
+    full_name: Name
+    organisation: Name
+    password: Password
+    role: Role = "editor"
+    admin: bool = False
+
+
+class Token(BaseModel):
+    id: int
+    label: str
+
+
+class Accounts:
+    def __init__(self, store: Store) -> None:
+        self._store, self._hasher = store, argon2.PasswordHasher()
+        self._hashing = threading.Semaphore(2)  # each hash takes 64 MB
+        self._lock, self._failures = threading.Lock(), deque[tuple[float, str, str]]()
+        self.invitation = None if self.users() else secrets.token_urlsafe(24)
+
+    def users(self) -> list[User]:
+        with self._store.reading() as database:
+            return [User(**row) for row in database.execute("SELECT * FROM users ORDER BY name")]
+
+    def add_first(self, invitation: str, user: NewUser) -> None:
+        """The first-run link works once."""
+        with self._lock:
+            expected = self.invitation
+            if not expected or not secrets.compare_digest(_digest(invitation), _digest(expected)):
+                raise Forbidden("This first-run link has been used, or is from an earlier start.")
+            self.add(user.model_copy(update={"admin": True}), user.name)
+            self.invitation = None
+
+    def add(self, user: NewUser, by: str) -> None:
+        values = user.model_dump() | {"password": self._hash(user.password)}
+        with self._store.writing() as database:
+            if database.execute("SELECT 1 FROM users WHERE name = :name", values).fetchone():
+                raise Conflict(f"There is already an account named {user.name}.")
+            database.execute(
+                "INSERT INTO users VALUES "
+"(:name, :full_name, :organisation, :role, :admin, :password)",
+                values,
+            )
+            record(database, by, "added account", detail=f"{user.name}, {user.role}")
+
+    def remove(self, name: str, by: str) -> None:
+        if name.casefold() == by.casefold():
+            raise Conflict("An account cannot remove itself.")
+        with self._store.writing() as database:
+            if not database.execute("DELETE FROM users WHERE name = ?", (name,)).rowcount:
+                raise Missing("There is no such account.")
+            record(database, by, "removed account", detail=name)
+
+    def set_password(self, name: str, password: str, by: str) -> None:
+        """It also ends the account's sessions and tokens."""
+        hashed = self._hash(password)
+        with self._store.writing() as database:
+            change = "UPDATE users SET password = ? WHERE name = ?"
+            if not database.execute(change, (hashed, name)).rowcount:
+                raise Missing("There is no such account.")
+            database.execute("DELETE FROM credentials WHERE user = ? COLLATE NOCASE", (name,))
+            record(database, by, "set password", detail=name)
+
+    def check_password(self, name: str, password: str, address: str) -> str:
+        """The account's own spelling of its name."""
+        attempt = self._count_attempt(name.strip().casefold(), address)
+        with self._store.reading() as database:
+            row = database.execute("SELECT * FROM users WHERE name = ?", (name.strip(),)).fetchone()
+        decoy = self._decoy  # so that an unknown name takes as long to refuse
+        with self._hashing, suppress(argon2.exceptions.VerificationError):
+            if self._hasher.verify(row["password"] if row else decoy, password) and row:
+                with self._lock, suppress(ValueError):
+                    self._failures.remove(attempt)
+                return str(row["name"])
+        if row:
+            with self._store.writing() as database:
+                record(database, row["name"], "gave a wrong password")
+        raise Unknown("The name or the password is wrong.")
+
+    def issue(self, name: str, label: str | None = None) -> str:
+        """A token or, with no label, a session. Only its digest is kept."""
+        secret, now = secrets.token_urlsafe(32), time.time()
+        with self._store.writing() as database:
+            database.execute("DELETE FROM credentials WHERE expires < ?", (now,))
+            database.execute(
+                "INSERT INTO credentials (digest, user, label, expires) VALUES (?, ?, ?, ?)",
+                (_digest(secret), name, label, None if label else now + SESSION_SECONDS),
+            )
+            record(database, name, "made a token" if label else "logged in", detail=label or "")
+        return secret
+
+    def holder(self, secret: str) -> User | None:
+        with self._store.reading() as database:
+            row = database.execute(
+                "SELECT users.* FROM credentials JOIN users ON name = user "
+                "WHERE digest = ? AND (expires IS NULL OR expires > ?)",
+                (_digest(secret), time.time()),
+            ).fetchone()
+        return User(**row) if row else None
+
+    def tokens(self, name: str) -> list[Token]:
+        own = "SELECT id, label FROM credentials WHERE user = ? AND label IS NOT NULL"
+        with self._store.reading() as database:
+            return [Token(**row) for row in database.execute(own, (name,))]
+
+    def end_session(self, secret: str) -> None:
+        with self._store.writing() as database:
+            _revoke(database, "digest = ?", _digest(secret), label=False)
+
+    def revoke_token(self, name: str, token: int) -> None:
+        with self._store.writing() as database:
+            if not _revoke(database, "user = ? AND id = ?", name, token, label=True):
+                raise Missing("There is no such token.")
+            record(database, name, "revoked a token")
+
+    def _count_attempt(self, name: str, address: str) -> tuple[float, str, str]:
+        """An attempt counts as failed until it succeeds, so that many at once are counted too."""
+        with self._lock:
+            attempt = time.monotonic(), name, address
+            while self._failures and self._failures[0][0] < attempt[0] - _FAILURE_SECONDS:
+                self._failures.popleft()
+            if (
+                sum(n == name for _, n, _ in self._failures) >= _FAILURES_A_NAME
+                or sum(a == address for _, _, a in self._failures) >= _FAILURES_AN_ADDRESS
+            ):
+                raise TooOften("Too many wrong passwords. Try again in five minutes.")
+            self._failures.append(attempt)
+        return attempt
+
+    @cached_property
+    def _decoy(self) -> str:
+        return self._hash(secrets.token_hex())
+
+    def _hash(self, password: str) -> str:
+        with self._hashing:
+            return self._hasher.hash(password)
+
+
+def _revoke(database: Database, which: str, *values: object, label: bool) -> int:
+    statement = f"DELETE FROM credentials WHERE {which} AND (label IS NOT NULL) = ?"
+    return database.execute(statement, (*values, label)).rowcount
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

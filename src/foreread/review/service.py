@@ -1,0 +1,24 @@
+"""Everything that a running service holds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from foreread.exchange.dicomweb import Dicomweb
+from foreread.review.accounts import Accounts
+from foreread.review.desk import Desk
+from foreread.review.store import Store
+
+
+@dataclass(frozen=True, slots=True)
+class Service:
+    """`wake` tells the workers that there is something new. `sends` is whether a PACS is named."""
+
+    desk: Desk
+    accounts: Accounts
+    wake: Callable[[], None]
+    sends: bool
+    pacs: Dicomweb | None
+
+    @property
+    def store(self) -> Store:
+        return self.desk.store

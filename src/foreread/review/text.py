@@ -1,0 +1,39 @@
+"""The kinds of text that people type into the service."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
+
+from foreread import limits
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def _plain(text: str) -> str:
+    """Word's line and page breaks are line breaks. No format can carry the other controls."""
+    return _CONTROL.sub("", re.sub(r"\r\n?|[\v\f]", "\n", text))
+
+
+Prose = Annotated[
+    str, StringConstraints(max_length=limits.REPORT_CHARACTERS), AfterValidator(_plain)
+]
+Line = Annotated[
+    str,
+    StringConstraints(max_length=64, pattern=r"^[^\x00-\x1f\x7f\\]*$"),
+    AfterValidator(str.strip),
+]
+Name = Annotated[
+    str,
+    StringConstraints(
+        max_length=64, pattern=r"^[^\x00-\x1f\x7f\\]*[^\x00-\x20\x7f\\][^\x00-\x1f\x7f\\]*$"
+    ),
+    AfterValidator(str.strip),
+]
+Key = Annotated[str, StringConstraints(max_length=500)]
+
+
+class Typed(BaseModel):
+    """A request's body."""
+
+    model_config = ConfigDict(extra="forbid", strict=True)

@@ -1,0 +1,143 @@
+"""Routes for editing, correcting, signing and downloading a report."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from pydantic import Field
+
+from foreread.exchange.document import Form
+from foreread.exchange.formats import FILE_TYPES, render
+from foreread.review import editing, signing, studies, views
+from foreread.review.refusals import Missing
+from foreread.review.store import record
+from foreread.review.text import Key, Prose, Typed
+from foreread.review.web.guards import Editor, Number, Running, Signer, Viewer
+
+router = APIRouter(prefix="/studies/{study}", tags=["reports"])
+
+
+class Checked(Typed):
+    """`revision` is the section's, as it was shown. If it has moved on, the answer is 409."""
+
+    section: Key
+    revision: int
+
+
+class Edit(Checked):
+    text: Prose
+
+
+class Switch(Typed):
+    section: Key
+    finding: Key
+    stated: bool
+
+
+class Move(Typed):
+    organ: Key
+
+
+class OperatingPoint(Typed):
+    sensitivity: Annotated[float, Field(gt=0, le=1)] | None
+
+
+class Signing(Typed):
+    """`version` is the study's, as it was shown."""
+
+    version: int
+
+
+class Addendum(Signing):
+    text: Prose
+
+
+@router.put("/text")
+def edit(service: Running, user: Editor, study: Number, change: Edit) -> views.Detail:
+    editing.edit(service.store, study, change.section, change.revision, change.text, user.name)
+    return views.detail(service.desk, study)
+
+
+@router.post("/confirmations")
+def confirm(service: Running, user: Editor, study: Number, checked: Checked) -> views.Detail:
+    """Say that an uncertain section has been checked, or that an organ was not assessed."""
+    editing.confirm(service.store, study, checked.section, checked.revision, user.name)
+    return views.detail(service.desk, study)
+
+
+@router.put("/findings")
+def switch_finding(service: Running, user: Editor, study: Number, switch: Switch) -> views.Detail:
+    """Rewrite a section with or without a finding. What was typed is kept."""
+    section = service.desk.model.writing.sections.get(switch.section)
+    if section is None or switch.finding not in section.labels:
+        raise Missing("The model has no such finding in that section.")
+    service.desk.correct(
+        study,
+        user.name,
+        lambda corrections: corrections.switching(switch.section, switch.finding, switch.stated),
+        f"{switch.section}: {switch.finding} {'on' if switch.stated else 'off'}",
+    )
+    return views.detail(service.desk, study)
+
+
+@router.put("/images/{image}/organ")
+def move_image(
+    service: Running, user: Editor, study: Number, image: Number, move: Move
+) -> views.Detail:
+    """Rewrite the sections that the image leaves and joins. What was typed is kept."""
+    with service.store.reading() as database:
+        label = studies.image_of(database, study, image).label
+    if move.organ not in service.desk.model.organs:
+        raise Missing("The model has no such organ.")
+    service.desk.correct(
+        study, user.name, lambda old: old.moving(label, move.organ), f"{label} to {move.organ}"
+    )
+    return views.detail(service.desk, study)
+
+
+@router.put("/sensitivity")
+def set_sensitivity(
+    service: Running, user: Editor, study: Number, point: OperatingPoint
+) -> views.Detail:
+    """Rewrite at a point that called this share of held-out abnormal sections abnormal."""
+    service.desk.correct(
+        study,
+        user.name,
+        lambda old: old.model_copy(update={"sensitivity": point.sensitivity}),
+        f"sensitivity {point.sensitivity}",
+    )
+    return views.detail(service.desk, study)
+
+
+@router.post("/signature")
+def sign(service: Running, user: Signer, study: Number, seen: Signing) -> views.Detail:
+    signing.sign(service.store, study, seen.version, user, service.sends)
+    service.wake()
+    return views.detail(service.desk, study)
+
+
+@router.post("/addenda")
+def add_addendum(service: Running, user: Signer, study: Number, addendum: Addendum) -> views.Detail:
+    signing.add_addendum(service.store, study, addendum.version, addendum.text, user, service.sends)
+    service.wake()
+    return views.detail(service.desk, study)
+
+
+@router.get(
+    "/report",
+    response_class=Response,
+    responses={200: {"content": {kind.media_type: {} for kind in FILE_TYPES.values()}}},
+)
+def download(
+    service: Running,
+    user: Viewer,
+    study: Number,
+    form: Annotated[Form, Query(alias="format")] = "pdf",
+) -> Response:
+    """The latest signed report, or else the unsigned draft."""
+    with service.store.writing() as database:
+        document = signing.current(database, studies.load(database, study))
+        record(database, user.name, "downloaded", study, form)
+    suffix, media_type = FILE_TYPES[form]
+    name = f"{'report' if document.signature else 'draft'}-{study}.{suffix}"
+    headers = {"content-disposition": f'attachment; filename="{name}"'}
+    return Response(render(document, form), headers=headers, media_type=media_type)
