@@ -1,8 +1,10 @@
 import os
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from servers import Script
 
 import foreread
 from foreread.archive.phantom import write_phantom
@@ -43,3 +45,17 @@ def model_folder(phantom, tmp_path_factory):
 @pytest.fixture(scope="session")
 def model(model_folder):
     return foreread.load(model_folder)
+
+
+@pytest.fixture
+def scripted():
+    """Starts a language-model server that answers as it is told to."""
+    with ExitStack() as servers:
+        yield lambda answer: servers.enter_context(closing(Script(answer)))
+
+
+@pytest.fixture(scope="session")
+def tiny_writer(tmp_path_factory):
+    from tiny import image_text_model
+
+    return image_text_model("smolvlm", tmp_path_factory.mktemp("writer"))

@@ -14,6 +14,9 @@ from foreread.model.labelling import label_studies
 from foreread.model.plan import Plan
 from foreread.study import File, Study
 
+# For tests that are not about the attention heads, which take most of a small training.
+QUICK = Plan(attention=None)
+
 
 def scan(organ="head", abnormal=False, seed=0):
     return draw(organ, abnormal, np.random.default_rng(seed))

@@ -35,7 +35,7 @@ def test_label_correct_train_and_draft(phantom, tmp_path):
     assert "corrections" in command("label", tmp_path / "text", "-o", tmp_path / "labels").stderr
     trained = command("train", phantom, "-o", tmp_path / "model", "--taxonomy", taxonomy)
     assert (trained.returncode, trained.stdout) == (0, "")
-    assert "Encoding images: 100%" in trained.stderr
+    assert "Training sections: 100%" in trained.stderr
     assert (
         "ventriculomegaly."
         in command("draft", tmp_path / "model", phantom / "images" / SHOWCASE).stdout.lower()

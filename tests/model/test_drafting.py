@@ -1,11 +1,13 @@
 import json
 import shutil
 
+import cv2
 import numpy as np
 import pytest
 from making import dicom, read_rows, save_dicom, save_picture, scan
 
 from foreread.archive.phantom import SHOWCASE
+from foreread.study import File
 
 
 def study(folder, **organs):
@@ -43,9 +45,9 @@ def test_the_draft_has_the_fixed_format_and_its_evidence(model, phantom):
     assert "dilated" in sentence["text"] and "[measurement]" in sentence["text"]
     reports = {row["study_id"]: row["report"] for row in read_rows(phantom / "reports.csv")}
     for case in (*sentence["sources"], head["neighbours"][0]["case"]):
-        assert "are dilated" in reports[model.state.cases[case]]
+        assert "are dilated" in reports[model.state.cases[case].study_id]
         assert model.thumbnail(case, "Head").startswith(b"\xff\xd8")
-    assert not any(study_id in json.dumps(draft) for study_id in model.state.cases.values())
+    assert not any(source.study_id in json.dumps(draft) for source in model.state.cases.values())
     assert (limbs["state"], limbs["confidence"], limbs["images"], limbs["sentences"]) == (
         "not_assessed",
         None,
@@ -127,3 +129,12 @@ def test_a_zipped_study_is_drafted_like_its_folder(model, tmp_path):
         model.draft(shutil.make_archive(tmp_path / "s", "zip", folder)).text
         == model.draft(folder).text
     )
+
+
+def test_the_heat_map_points_at_what_the_anomaly_changes(model, tmp_path):
+    ill, well = (scan("heart", abnormal, 505) for abnormal in (True, False))
+    file = File(save_picture(tmp_path / "a.png", ill), "a.png")
+    heat = model.heat_map(file, "Heart", "pericardial effusion")
+    changed = cv2.GaussianBlur(np.abs(ill.astype(np.float32) - well), (0, 0), 4) > 25
+    assert heat.shape == ill.shape
+    assert heat[changed].mean() > 3 * heat[~changed].mean()

@@ -34,7 +34,8 @@ def test_a_moved_model_drafts_with_no_cache_network_or_pytorch(model, copy, phan
         env=os.environ | bare | {"PYTHONPROFILEIMPORTTIME": "1"},
     )
     assert done.stdout.strip() == model.draft(study).to_json()
-    assert " onnxruntime\n" in done.stderr and " torch\n" not in done.stderr
+    assert " onnxruntime\n" in done.stderr
+    assert not any(f" {name}\n" in done.stderr for name in ("torch", "ray", "openai", "fastapi"))
     assert not (tmp_path / "none").exists()
 
 

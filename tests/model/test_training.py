@@ -2,7 +2,7 @@ import logging
 import shutil
 
 import pytest
-from making import altered, read_rows, save_picture, scan, write_rows
+from making import QUICK, altered, read_rows, save_picture, scan, write_rows
 
 import foreread
 from foreread.archive.phantom import SHOWCASE
@@ -27,7 +27,7 @@ def test_the_router_needs_no_organ_column(phantom, tmp_path, source):
     for organ in ("head", "heart", "limbs") if source == "examples" else ():
         for seed in range(3):
             save_picture(archive / "examples" / organ / f"{seed}.png", scan(organ, seed=900 + seed))
-    draft = foreread.train(archive).draft(phantom / "images" / SHOWCASE)
+    draft = foreread.train(archive, plan=QUICK).draft(phantom / "images" / SHOWCASE)
     organs = {
         row["path"].removeprefix("images/"): row["organ"]
         for row in read_rows(phantom / "images.csv")
@@ -47,7 +47,7 @@ def test_reports_without_headings_are_split_by_organ(phantom, tmp_path):
         return row | {"report": " ".join(lines)}
 
     archive = altered(phantom, tmp_path, strip)
-    model = foreread.train(archive, taxonomy=foreread.label(archive).taxonomy)
+    model = foreread.train(archive, plan=QUICK, taxonomy=foreread.label(archive).taxonomy)
     draft = model.draft(phantom / "images" / SHOWCASE)
     assert "dilated" in draft.text and "Head:" not in draft.text
     assert draft.text.endswith("[limbs: not assessed]")
@@ -103,7 +103,7 @@ def test_with_no_abnormal_case_to_learn_from_nothing_is_confidently_normal(
 def test_a_damaged_training_image_is_named_and_passed_over(phantom, tmp_path, caplog):
     shutil.copytree(phantom, tmp_path / "archive")
     (tmp_path / "archive" / "images" / "phantom-000" / "00.png").write_bytes(b"\x89PNG")
-    assert foreread.train(tmp_path / "archive").state.card.studies == 63
+    assert foreread.train(tmp_path / "archive", plan=QUICK).state.card.studies == 63
     assert "images/phantom-000/00.png: it is damaged" in caplog.text
 
 

@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from making import altered, read_rows
+from making import QUICK, altered, read_rows
 
 import foreread
 
@@ -90,7 +90,7 @@ def share(drafts, finding):
 def test_nothing_planted_in_english_reports_reaches_a_draft(real, tmp_path, people):
     planter = Planter(people)
     archive = altered(real / "tb", tmp_path, planter.english)
-    drafts = foreread.evaluate(foreread.train(archive), archive).drafts
+    drafts = foreread.evaluate(foreread.train(archive, plan=QUICK), archive).drafts
     assert not planter.found_in(drafts)
     assert not re.search(r"\d|prior|larger|discussed|mrn", " ".join(d.text for d in drafts).lower())
     normal = {
@@ -100,10 +100,10 @@ def test_nothing_planted_in_english_reports_reaches_a_draft(real, tmp_path, peop
     assert share([d for d in drafts if normal[d.study_id]], "Normal") > 0.7
 
 
-def test_nothing_planted_in_chinese_reports_reaches_a_draft(real, tmp_path):
+def test_nothing_planted_in_chinese_reports_reaches_a_draft(ultrasound, tmp_path):
     planter = Planter(40)
-    archive = altered(real / "ultrasound", tmp_path, planter.chinese)
-    drafts = foreread.evaluate(foreread.train(archive), archive).drafts
+    archive = altered(ultrasound, tmp_path, planter.chinese)
+    drafts = foreread.evaluate(foreread.train(archive, plan=QUICK), archive).drafts
     assert not planter.found_in(drafts)
     assert not re.search(r"\d|较前|医生|_", " ".join(draft.text for draft in drafts))
     assert share(drafts, "结节") > 0.5

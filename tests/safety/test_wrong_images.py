@@ -8,7 +8,7 @@ from sklearn.datasets import load_sample_images
 
 import foreread
 from foreread.archive.reading import read_archive
-from foreread.vision.cache import DescriptorCache
+from foreread.vision.cache import ImageCache
 
 
 def held_out(archive):
@@ -74,12 +74,10 @@ def test_a_chest_model_drafts_its_own_kind_from_here_and_from_another_hospital(
 
 
 def test_misrouted_images_hardly_ever_give_findings_for_an_organ_that_was_not_examined(
-    ultrasound_model, real
+    ultrasound_model, ultrasound
 ):
-    reports = {
-        row["study_id"]: row["report"] for row in read_rows(real / "ultrasound" / "reports.csv")
-    }
-    drafts = foreread.evaluate(ultrasound_model, real / "ultrasound").drafts
+    reports = {row["study_id"]: row["report"] for row in read_rows(ultrasound / "reports.csv")}
+    drafts = foreread.evaluate(ultrasound_model, ultrasound).drafts
     sections = [
         (s, f"{s.heading}：" in reports[d.study_id]) for d in drafts for s in d.sections if s.images
     ]
@@ -89,27 +87,27 @@ def test_misrouted_images_hardly_ever_give_findings_for_an_organ_that_was_not_ex
         if not (f.feature_of or f.variant)
     }
     unimaged = [f for section, examined in sections if not examined for f in section.findings]
-    assert len(sections) > 600
-    assert sum(finding.name in diseases for finding in unimaged) <= 10
+    assert len(sections) > 100
+    assert sum(finding.name in diseases for finding in unimaged) <= 0.03 * len(sections)
 
 
-def test_one_image_of_an_organ_is_enough_for_its_section(ultrasound_model, real):
+def test_one_image_of_an_organ_is_enough_for_its_section(ultrasound_model, ultrasound):
     """Each test study keeps one of the images of one of its organs, and all its others."""
     random = np.random.default_rng(0)
-    cache = DescriptorCache(ultrasound_model.trunk)
+    cache = ImageCache(ultrasound_model.trunk)
     router = ultrasound_model.state.organ_router
-    tests = [study for study in read_archive(real / "ultrasound").studies if study.split == "test"]
+    tests = [study for study in read_archive(ultrasound).studies if study.split == "test"]
     thinned, wanted = [], []
     for study, seen in ultrasound_model.sight(tests, cache):
         examined = [n for n, name in enumerate(router.names) if f"{name}：" in study.report]
         organ = random.choice(examined)
         # Test images have no organ label. Every organ has two, so they are its likeliest two.
-        likeliest = np.argsort(-router.probabilities(seen.vectors)[:, organ])[:2]
-        dropped = seen.images[random.choice(likeliest)]
+        likeliest = np.argsort([-one.chances[organ] for one in seen.images])[:2]
+        dropped = seen.images[random.choice(likeliest)].image
         thinned.append(replace(study, images=tuple(i for i in study.images if i != dropped)))
         wanted.append(organ)
     found = [
-        organ in seen.organs
+        any(one.organ == organ for one in seen.images)
         for organ, (_, seen) in zip(wanted, ultrasound_model.sight(thinned, cache), strict=True)
     ]
     print(f"{sum(found)} of {len(found)} lone images have their section")

@@ -4,9 +4,12 @@ import numpy as np
 import pytest
 import torch
 
-from foreread.vision.classifier_training import train_classifier
+from foreread.vision.attention_settings import AttentionSettings
+from foreread.vision.attention_training import Bags
+from foreread.vision.classifier_training import Lessons, train_classifier
 from foreread.vision.decision import Decision, find_rivals
 from foreread.vision.losses import abnormal_aware_loss, contrastive_loss, logit_adjusted_loss
+from foreread.vision.pictures import Pictures
 from foreread.vision.router import assign
 from foreread.vision.router_training import train_router
 
@@ -32,10 +35,11 @@ def test_probabilities_are_calibrated_and_a_label_without_signal_keeps_its_base_
     chance = 1 / (1 + np.exp(1 - 12 * vectors[:, 0]))
     ill = random.random(4000) < chance
     truth = np.column_stack([ill, ill, ill & (random.random(4000) < 0.1)])
-    classifier, _ = train_classifier(
-        vectors[:2000], truth[:2000], (None, 0, 1), np.arange(2000) % 5, 1
+    lessons = Lessons(
+        vectors[:2000], None, truth[:2000], (None, 0, 1), np.arange(2000) % 5, np.ones(2000, bool)
     )
-    probabilities = classifier.probabilities(vectors[2000:])
+    classifier, _ = train_classifier(lessons, 1, None, True, 0)
+    probabilities = classifier.probabilities(vectors[2000:], None)
     assert np.abs(probabilities[:, 1] - chance[2000:]).mean() < 0.05
     assert (probabilities[:, 2] <= probabilities[:, 1]).all()
     assert (probabilities[:, 2] / probabilities[:, 1]).max() < 0.2
@@ -49,6 +53,7 @@ def test_rivals_are_never_both_stated_and_nothing_is_stated_without_what_it_need
         findings=np.array([False, True, True, False]),
         needs=((), ((0,),), ((0,),), ((1,),)),
         rivals=find_rivals(truth, (None, 0, 0, 1)),
+        abnormal=np.linspace(0.3, 0.9, 101, dtype=np.float32),
     )
     chances = np.array(
         [[0.9, 0.5, 0.4, 0.2], [0.9, 0.4, 0.5, 0.2], [0.45, 0.4, 0, 0.2], [0.6, 0.1, 0.2, 0]]
@@ -59,6 +64,15 @@ def test_rivals_are_never_both_stated_and_nothing_is_stated_without_what_it_need
         [0] * 4,
         [1, 0, 1, 0],
     ]
+    assert [decide(chances, share)[2, :2].tolist() for share in (0.7, 0.8)] == [
+        [False] * 2,
+        [True] * 2,
+    ]
+    stated = decide(chances)[2]
+    decide.switch(stated, chances[2], 3, True)
+    assert stated.tolist() == [True, True, False, True]
+    decide.switch(stated, chances[2], 1, False)
+    assert not stated.any()
 
 
 def test_a_doubtful_image_opens_no_section_and_a_clear_one_does():
@@ -75,5 +89,27 @@ def test_the_router_learns_from_only_which_organs_each_study_has():
     vectors = (np.eye(16)[organs] * 0.7 + random.normal(0, 0.12, (len(organs), 16))).astype(
         np.float32
     )
-    _, held_out = train_router(list("abcd"), vectors, present[studies], studies, studies % 5)
+    _, held_out = train_router(
+        list("abcd"), Pictures(vectors, None, studies, studies % 5), present[studies], None, 0
+    )
     assert (held_out.argmax(1) == organs).mean() > 0.97
+
+
+def test_attention_finds_one_odd_patch_in_one_of_several_images_and_its_side():
+    random = np.random.default_rng(0)
+    patches = random.normal(0, 16, (1000, 1, 16, 8)).astype(np.int8)
+    ill, place = random.random(500) < 0.5, random.integers(16, size=500)
+    for case in np.flatnonzero(ill):
+        patches[2 * case + case % 2, 0, place[case], 0] = 100
+    truth = np.column_stack([ill, ill, ill & (place % 4 < 2)])
+    bags = Bags([[(2 * n, 0), (2 * n + 1, 0)] for n in range(400)], patches.__getitem__)
+    noise = random.normal(0, 0.2, (500, 8)).astype(np.float32)
+    lessons = Lessons(
+        noise[:400], bags, truth[:400], (None, 0, 1), np.arange(400) % 4, np.ones(400, bool)
+    )
+    classifier, held_out = train_classifier(
+        lessons, 1, AttentionSettings(learning_rate=0.02), True, 0
+    )
+    glances = np.array([classifier.attention.glance(image, 0) for image in patches[800:]])
+    new = classifier.probabilities(noise[400:], glances[::2] + glances[1::2])
+    assert ((np.concatenate([held_out, new]) > 0.5) == truth).mean(0).min() > 0.93

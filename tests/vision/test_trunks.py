@@ -4,13 +4,17 @@ import timm
 import torch
 import transformers
 from making import save_picture, scan
+from tiny import VIT
 
+import foreread
+from foreread.archive.phantom import SHOWCASE
 from foreread.errors import ModelError
 from foreread.study import File, Image
-from foreread.vision.cache import DescriptorCache, cached_trunk
+from foreread.vision.cache import ImageCache, cached_trunk
 from foreread.vision.encoding import encode
+from foreread.vision.floating import in_floating_point
+from foreread.vision.trunk import Trunk
 
-VIT = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
 CONFIGS = {
     "vit": lambda: transformers.ViTConfig(**VIT),
     "convnext": lambda: transformers.ConvNextConfig(hidden_sizes=[8, 16, 24, 32], depths=[1] * 4),
@@ -30,9 +34,12 @@ def folder_for(name, folder):
 
 @pytest.mark.parametrize("name", [*CONFIGS, "test_vit", "test_convnext", "timm/resnet18.a1_in1k"])
 def test_any_trunk_tells_organs_apart_and_sides_too(tmp_path, name):
-    trunk = cached_trunk(name if "/" in name else folder_for(name, tmp_path), 96, (0.5, 0.75))
+    trunk = Trunk(
+        cached_trunk(name if "/" in name else folder_for(name, tmp_path), 96, (0.5, 0.75))
+    )
     pictures = [scan("abdomen", True), scan("abdomen", True)[:, ::-1], scan("limbs")]
-    first, mirrored, other = (trunk.describe(np.dstack([pixels] * 3)) for pixels in pictures)
+    (first, mirrored, other), patches = trunk.describe([np.dstack([p] * 3) for p in pictures])
+    assert patches.shape[1] in (36, 9, 4) and patches.std() > 8
     assert first.shape == (sum(trunk.parts),)
     assert np.isfinite(first).all()
     assert not np.allclose(first, mirrored, atol=0.01)
@@ -40,15 +47,25 @@ def test_any_trunk_tells_organs_apart_and_sides_too(tmp_path, name):
 
 
 def test_a_trunk_that_is_not_one_gets_a_message(tmp_path):
-    with pytest.raises(ModelError, match="as the trunk"):
+    with pytest.raises(ModelError, match="as an image encoder"):
         cached_trunk(str(tmp_path), 96, (1,))
 
 
 def test_an_image_is_encoded_once_wherever_it_moves(model, tmp_path, monkeypatch):
-    cache = DescriptorCache(model.trunk)
+    cache = ImageCache(model.trunk)
     paths = [save_picture(tmp_path / name, scan(seed=77)) for name in ("a.png", "b.png")]
     [first] = encode([Image(File(paths[0], "a.png"))], model.trunk, cache)
     monkeypatch.setattr(model.trunk, "describe", None)
     [second] = encode([Image(File(paths[1], "b.png"))], model.trunk, cache)
-    assert first.descriptors.size
-    assert np.array_equal(first.descriptors, second.descriptors)
+    assert first.features.patches.size
+    assert all(map(np.array_equal, first.features, second.features))
+
+
+def test_the_graph_for_a_gpu_gives_the_same_findings(model, phantom):
+    graph = in_floating_point(model.trunk.graph)
+    assert b"MatMulInteger" in model.trunk.graph and b"MatMulInteger" not in graph
+    floating = foreread.Model(model.contents._replace(trunk=Trunk(graph)))
+    drafts = [one.draft(phantom / "images" / SHOWCASE) for one in (model, floating)]
+    for ours, theirs in zip(*(draft.sections for draft in drafts), strict=True):
+        assert [f.name for f in ours.findings] == [f.name for f in theirs.findings]
+        assert ours.confidence == pytest.approx(theirs.confidence, abs=0.03)

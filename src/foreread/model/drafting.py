@@ -132,7 +132,7 @@ class Drafter:
             else:
                 warnings.append(
                     f"The writer gave nothing usable for {name or 'the report'}, so the composer "
-"wrote it."
+                    "wrote it."
                 )
         return revised
 

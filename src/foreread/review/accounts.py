@@ -76,7 +76,7 @@ class Accounts:
                 raise Conflict(f"There is already an account named {user.name}.")
             database.execute(
                 "INSERT INTO users VALUES "
-"(:name, :full_name, :organisation, :role, :admin, :password)",
+                "(:name, :full_name, :organisation, :role, :admin, :password)",
                 values,
             )
             record(database, by, "added account", detail=f"{user.name}, {user.role}")

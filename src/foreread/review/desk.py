@@ -26,6 +26,7 @@ class Desk:
         self.model, self.store = model, store
         self.rules = lexicon(model.writing.taxonomy.language)
         self.progress: dict[int, float] = {}
+        self.drafts = 0  # how many have been made
         self._locks = [threading.Lock() for _ in range(_LOCKS)]
         self._cache = ImageCache(model.trunk)
 
@@ -67,6 +68,7 @@ class Desk:
                     row.due = None
                 studies.save(database, row)
                 record(database, user, "drafted" if user == MODEL else "corrected", study, detail)
+            self.drafts += 1
 
     def _watch(self, study: int) -> Progress:
         def watch(items: Iterable[T], description: str, total: int) -> Iterator[T]:

@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import PurePosixPath
 
 from pydantic import BaseModel
@@ -44,6 +45,10 @@ class _Group:
     subject: Subject
     arrivals: list[_Arrival] = field(default_factory=list)
 
+    @cached_property
+    def folders(self) -> set[PurePosixPath]:
+        return {_folder(arrival.file) for arrival in self.arrivals}
+
     @property
     def key(self) -> str:
         """Two patients' images never share a study, even under one study UID."""
@@ -68,19 +73,21 @@ def take_in(
             ).arrivals += filed.arrivals
         else:
             unused.append(f"{file.name} was not used: it holds no image and no measurement.")
-    if scanned:
-        unused += [
-            f"{f.name} was not used: it has no header to say whose it is." for f in found.pictures
-        ]
-    else:
+    if not scanned:
         groups |= {group.key: group for group in _by_folder(found.pictures)}
+    for file in found.pictures if scanned else ():
+        beside = [group for group in groups.values() if _folder(file) in group.folders]
+        if len(beside) == len(groups) == 1:
+            beside[0].arrivals.append(_Arrival(file, digest(file)))
+        else:  # elsewhere in an export, it is the viewer's icon or preview
+            unused.append(f"{file.name} was not used: it has no header to say whose it is.")
+            damaged += [(file, unused[-1])] if beside else []
     for arrival in (arrival for group in groups.values() for arrival in group.arrivals):
         store.keep(arrival.file, arrival.digest)
     with store.writing() as database:
         taken = []
         for group in groups.values():
-            folders = {_folder(arrival.file) for arrival in group.arrivals}
-            problems = [p for f, p in damaged if len(groups) == 1 or _folder(f) in folders]
+            problems = [p for f, p in damaged if len(groups) == 1 or _folder(f) in group.folders]
             taken.append(_add(database, _row(database, group, into), group, problems, user, wait))
     return Received(studies=list(dict.fromkeys(taken)), unused=unused)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from foreread.language.taxonomy import OTHER, Taxonomy
 from foreread.study import Flags, Floats
 from foreread.vision.linear import logit, softmax
 from foreread.writing.editing import Editor, Placed, donors_by_finding
-from foreread.writing.similarity import likeness
+from foreread.writing.similarity import Likeness
 from foreread.writing.wording import Wording
 
 _CANDIDATES = 32
@@ -37,7 +38,8 @@ class Composer:
         taxonomy: Taxonomy,
         section: str,
     ) -> None:
-        self.wording, self._cases, self._rarity = wording, cases, rarity
+        self.wording, self._cases, self._likeness = wording, cases, Likeness(rarity)
+        self._text = lru_cache(maxsize=4096)(wording.text)
         self._taxonomy, self._section = taxonomy, section
         self._lexicon = lexicon(taxonomy.language)
         self._labels = taxonomy.labels(section)
@@ -82,8 +84,8 @@ class Composer:
             if text and (text not in written or cost < written[text][0]):
                 written[text] = cost, sentences
         if written:
-            texts = [self.wording.text(case) for case in rows[references]]
-            agreement = likeness(list(written), texts, self._rarity) @ softmax(odds[references])
+            texts = [self._text(case) for case in rows[references].tolist()]
+            agreement = self._likeness(list(written), texts) @ softmax(odds[references])
             costs, versions = zip(*written.values(), strict=True)
             merit = agreement / (agreement.max() + 1e-9) - costs
             yield from (versions[n] for n in np.argsort(-merit, kind="stable"))

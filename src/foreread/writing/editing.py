@@ -51,6 +51,9 @@ class Editor:
         # What must be written. A place, grade or count may be left out.
         self._required = [label for name, sides in self._sides.items() for label in (name, *sides)]
         self._stop = f"{self._lexicon.stop.strip()}\n"
+        # The same few lines come up in every case. An entry keeps its line alive.
+        self._judged: dict[int, tuple[Line, bool, set[str]]] = {}
+        self._chosen: dict[tuple[str, frozenset[str]], Line] = {}
         self._fitting: dict[str, list[tuple[Line, set[str], float]]] = {}
 
     def edit(self, original: list[Placed]) -> Edited:
@@ -104,8 +107,10 @@ class Editor:
         return len(kept) - before
 
     def covers(self, line: Line) -> set[str]:
-        written = (label for slot in line.slots if self.supports(slot) for label in slot.labels)
-        return {*line.introduces, *written}
+        return (self._judged.get(id(line)) or self._judge(line))[2]
+
+    def _fits(self, line: Line) -> bool:
+        return (self._judged.get(id(line)) or self._judge(line))[1]
 
     def supports(self, slot: Slot) -> bool:
         return bool(slot.labels) and self._stated.issuperset(slot.labels)
@@ -118,21 +123,29 @@ class Editor:
         lacking = (name for name in dropped.introduces if self._lacks(name, missing))
         return next(lacking, None) if dropped.leads or not orphaned else None
 
-    def _fits(self, line: Line) -> bool:
+    def _judge(self, line: Line) -> tuple[Line, bool, set[str]]:
+        """Whether the evidence allows a line, and the labels that it would then state."""
         described = (slot.finding for slot in line.slots if slot.finding)
         # Where the evidence names a side, a clause about another is wrong, not just too precise.
         wrong_side = any(
             slot.kind == "side" and self._sides.get(slot.finding or "") and not self.supports(slot)
             for slot in line.slots
         )
-        return (
+        fits = (
             line.reusable
             and self._stated.issuperset((*line.findings, *described))
             and self._stated.isdisjoint(line.excludes)
             and not wrong_side
         )
+        written = (label for slot in line.slots if self.supports(slot) for label in slot.labels)
+        return self._judged.setdefault(id(line), (line, fits, {*line.introduces, *written}))
 
     def _donor(self, name: str, missing: set[str]) -> Line:
+        if (key := (name, frozenset(missing))) not in self._chosen:
+            self._chosen[key] = self._best_donor(name, missing)
+        return self._chosen[key]
+
+    def _best_donor(self, name: str, missing: set[str]) -> Line:
         """The archive's best clause for a finding, or else the finding's bare name."""
         if name not in self._fitting:
             self._fitting[name] = [

@@ -35,7 +35,7 @@ def train_writer(
     dtype = precision() if settings.lora_rank else torch.float32
     model, prompter = load_pair(settings.model, settings.prompt, dtype)
     if settings.gradient_checkpointing:
-        model.gradient_checkpointing_enable({"use_reentrant": False})
+        model.activation_checkpointing_enable({"use_reentrant": False})
     if settings.lora_rank:
         model = peft.get_peft_model(model, _lora(model, settings.lora_rank))
     saves = descend(

@@ -24,4 +24,4 @@ class WriterSettings(Settings):
     prompt: Prompt = Prompt()
     lora_rank: int = Field(16, ge=0, le=1024)  # 0 tunes every weight
     gradient_checkpointing: bool = False
-    schedule: Schedule = Schedule(epochs=2, learning_rate=1e-3)
+    schedule: Schedule = Schedule(epochs=2, learning_rate=5e-4)

@@ -14,7 +14,6 @@ _BUCKETS = 1 << 15
 _LENGTH_SPREAD = 6.0
 
 
-@lru_cache(maxsize=8192)
 def _ngrams(text: str) -> tuple[Indices, ...]:
     """The hash bucket of each 1- to 4-gram."""
     words = np.array([zlib.crc32(token.encode()) for token in tokens(text)], np.uint64)
@@ -33,20 +32,35 @@ def rarity(texts: Sequence[str]) -> Floats:
     return np.log((len(texts) + 1) / np.maximum(counts, 1), dtype=np.float32)
 
 
-def likeness(candidates: Sequence[str], references: Sequence[str], weights: Floats) -> Floats:
-    """For each pair, the mean cosine of weighted n-grams, less the more their lengths differ."""
-    grams = [_ngrams(text) for text in (*candidates, *references)]
-    total = np.zeros((len(candidates), len(references)), np.float32)
-    for order in range(_ORDERS):
-        buckets, columns = np.unique(np.concatenate([g[order] for g in grams]), return_inverse=True)
-        rows = np.repeat(np.arange(len(grams)), [len(g[order]) for g in grams])
-        counts = np.bincount(rows * len(buckets) + columns, minlength=len(grams) * len(buckets))
-        vectors = (
-            counts.reshape(len(grams), len(buckets)).astype(np.float32) * weights[order, buckets]
+class Likeness:
+    """`weights` are a section's `rarity`."""
+
+    def __init__(self, weights: Floats) -> None:
+        self._weights = weights
+        self._vector = lru_cache(maxsize=8192)(self._sparse)
+
+    def __call__(self, candidates: Sequence[str], references: Sequence[str]) -> Floats:
+        """For each pair, the mean cosine of weighted n-grams, less as their lengths differ."""
+        buckets, values, lengths = zip(*map(self._vector, (*candidates, *references)), strict=True)
+        count = len(candidates)
+        # Only the candidates' n-grams get a column. All others go to the first, which is ignored.
+        used, columns = (
+            np.unique(np.concatenate(buckets[:count])),
+            np.zeros(self._weights.size, np.int32),
         )
-        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9
-        total += vectors[: len(candidates)] @ vectors[len(candidates) :].T / _ORDERS
-    lengths = np.array([len(g[0]) for g in grams], np.float32)
-    gaps = lengths[: len(candidates), None] - lengths[len(candidates) :]
-    closeness: Floats = np.exp(-(gaps**2) / (2 * _LENGTH_SPREAD**2))
-    return total * (0.2 + 0.8 * closeness)
+        columns[used] = np.arange(1, len(used) + 1)
+        vectors = np.zeros((len(buckets), len(used) + 1), np.float32)
+        rows = np.repeat(np.arange(len(buckets)), list(map(len, buckets)))
+        vectors[rows, columns[np.concatenate(buckets)]] = np.concatenate(values)
+        gaps = np.subtract.outer(lengths[:count], lengths[count:], dtype=np.float32)
+        closeness: Floats = np.exp(-(gaps**2) / (2 * _LENGTH_SPREAD**2))
+        return vectors[:count] @ vectors[count:].T / _ORDERS * (0.2 + 0.8 * closeness)
+
+    def _sparse(self, text: str) -> tuple[Indices, Floats, int]:
+        """A text's buckets, their weights at unit length for each order, and its length."""
+        grams = _ngrams(text)
+        everything = np.concatenate([own + order * _BUCKETS for order, own in enumerate(grams)])
+        buckets, counts = np.unique(everything, return_counts=True)
+        values, orders = counts * self._weights.ravel()[buckets], buckets // _BUCKETS
+        norms = np.sqrt(np.bincount(orders, values**2, _ORDERS)) + 1e-9
+        return buckets, (values / norms[orders]).astype(np.float32), len(grams[0])

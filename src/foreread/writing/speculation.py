@@ -26,9 +26,7 @@ def greedy(
         guess = _continuation(sources, written, reach)
         tokens = torch.tensor([written[-1:] + guess], dtype=torch.long, device=model.device)
         inputs = {"input_ids": tokens} if written else continued(prompt, tokens)
-        scores = model(
-            **inputs, past_key_values=cache, use_cache=True, logits_to_keep=len(guess) + 1
-        )
+        scores = model(**inputs, cache=cache, use_cache=True, logits_to_keep=len(guess) + 1)
         chosen = scores.logits[0].argmax(-1).tolist()
         right = next((n for n, token in enumerate(guess) if token != chosen[n]), len(guess))
         for token in chosen[: right + 1]:

@@ -1,7 +1,9 @@
 """Routes for the worklist, and for bringing studies onto it."""
 
+import asyncio
 import shutil
 import tempfile
+import time
 from contextlib import suppress
 from datetime import date
 from pathlib import Path, PurePosixPath
@@ -9,6 +11,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, UploadFile
 from pydantic import Field
+from starlette.concurrency import run_in_threadpool
 
 from foreread import limits
 from foreread.archive.files import is_zip, list_files, printable
@@ -23,6 +26,8 @@ from foreread.review.web.guards import Editor, Number, Running, Viewer
 from foreread.study import File
 
 router = APIRouter(tags=["studies"])
+
+_POLL_SECONDS = 0.005
 
 
 class Wanted(Typed):
@@ -83,9 +88,17 @@ def pull(service: Running, user: Editor, wanted: Wanted) -> Received:
 
 
 @router.get("/studies/{study}")
-def read_study(service: Running, user: Viewer, study: Number) -> views.Detail:
-    shown = views.detail(service.desk, study)
-    service.store.saw(user.name, "saw", study)
+async def read_study(
+    service: Running, user: Viewer, study: Number, wait: Annotated[float, Query(ge=0, le=60)] = 0
+) -> views.Detail:
+    """With `wait`, the answer is held for up to that many seconds while a draft is due."""
+    deadline, drafts = time.monotonic() + wait, service.desk.drafts
+    shown = await run_in_threadpool(views.detail, service.desk, study)
+    await run_in_threadpool(service.store.saw, user.name, "saw", study)
+    while shown.progress is not None and time.monotonic() < deadline:
+        await asyncio.sleep(_POLL_SECONDS)
+        if drafts != (drafts := service.desk.drafts):
+            shown = await run_in_threadpool(views.detail, service.desk, study)
     return shown
 
 

@@ -1,0 +1,61 @@
+"""Tuning the last blocks, and the multimodal writer."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from inputs import test_studies
+from timing import compare, row, seconds
+
+import foreread
+from foreread.progress import silent
+
+CASES, EPOCHS, REPORTS = 12, 6, 8
+
+
+def tuning(given):
+    from foreread.vision.tuning import Constants, Example, tune
+    from foreread.vision.tuning_settings import Tuning
+
+    examples = [
+        Example(0, tuple((image.file, 0) for image in study.images[:2]), np.array([n % 2 == 0]))
+        for n, study in enumerate(test_studies(given.archive)[:CASES])
+    ]
+
+    def run(cached, epochs=EPOCHS):
+        settings = Tuning(loss="retrieval", cache_activations=cached, schedule={"epochs": epochs})
+        with tempfile.TemporaryDirectory() as scratch:
+            tune(examples, 1, settings, Constants(0, 0.33, 0.07), 0, Path(scratch), silent)
+
+    run(True, 0.1)
+    job = f"tuning the last two blocks, {2 * CASES} images, {EPOCHS} epochs"
+    compare(job, "without cached activations", lambda: run(True), lambda: run(False), 1)
+
+
+def writer(given):
+    """Both sides are timed from the briefing to the text."""
+    import torch
+
+    model, ours, theirs, tokens, same = foreread.load(given.writer), 0, 0, 0, 0
+    own, drafter = model.writer, model.drafter
+
+    @torch.inference_mode()
+    def generate(briefing):
+        prompt = own.prompt(briefing)
+        written = own.model.generate(**prompt, do_sample=False)[0, prompt["input_ids"].shape[1] :]
+        return own.prompter.tokenizer.decode(written, skip_special_tokens=True).strip()
+
+    for number, (study, seen) in enumerate(model.sight(test_studies(given.archive)[: REPORTS + 1])):
+        assessed = drafter.assess(study, seen)
+        briefing, texts = drafter.brief(assessed, drafter.compose(assessed)), []
+        spent = seconds(lambda b=briefing, texts=texts: texts.append(own.write(b)))
+        if number:  # the first only warms up
+            ours, tokens = ours + spent, tokens + texts[0].tokens_written
+            theirs += seconds(lambda b=briefing, texts=texts: texts.append(generate(b)))
+            same += texts[0].text == texts[1]
+    row(
+        f"multimodal writer, {REPORTS} reports, {tokens:,} tokens, {same} texts the same",
+        "`generate`",
+        ours,
+        theirs,
+    )

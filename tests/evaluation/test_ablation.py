@@ -1,0 +1,68 @@
+import json
+
+import pytest
+from making import QUICK, command
+
+import foreread
+from foreread.evaluation.ablation.running import Bench
+
+
+def test_every_row_is_scored_and_a_stopped_run_resumes(phantom, tmp_path, scripted, monkeypatch):
+    write, done = Bench.write, []
+
+    def stopping(self, row, plan):
+        if len(done) == 2:
+            done.append(None)
+            raise KeyboardInterrupt
+        done.append(row)
+        return write(self, row, plan)
+
+    monkeypatch.setattr(Bench, "write", stopping)
+    server = scripted(lambda _: "Head: A large tumour.\nHeart: A pericardial effusion.")
+    options = {"plan": QUICK, "zero_shot": foreread.Llm(server.url)}
+    with pytest.raises(KeyboardInterrupt):
+        foreread.ablate(phantom, tmp_path, **options)
+    tables = foreread.ablate(phantom, tmp_path, **options).tables
+    assert all(done.count(row) == 1 for row in done)
+    assert sum(map(len, tables.values())) == 19
+
+    def score(table, row, side, name="balanced_accuracy"):
+        return tables[table][row][side][name].value
+
+    organ, study = "by organ (M-O2O)", "study to report (M2M)"
+    assert score("retrieval", organ, "before", "r@1") > score("retrieval", study, "before", "r@1")
+    assert score("guidance", "image + true labels", "after") == 1
+    assert score("zero-shot", "server, image alone", "before") < 0.5
+    assert score("zero-shot", "server, image alone", "after") > 0.9
+    assert "Findings" not in str(server.requests[0]["messages"][1])
+    assert json.loads((tmp_path / "ablations.json").read_text()).keys() == tables.keys()
+    assert "| global + trend | after |" in (tmp_path / "ablations.md").read_text()
+
+
+def test_a_tuned_writer_is_shared_by_predicted_and_true_labels(
+    phantom, tiny_writer, tmp_path, monkeypatch
+):
+    from foreread.writing import multimodal_training
+
+    tuned, descend = [], multimodal_training.descend
+    monkeypatch.setattr(
+        multimodal_training, "descend", lambda *given: tuned.append(1) or descend(*given)
+    )
+    plan = QUICK.changed(
+        {
+            "writer.kind": "multimodal",
+            "writer.model": tiny_writer,
+            "writer.schedule.epochs": 0.1,
+            "writer.prompt.image_size": 56,
+        }
+    )
+    rows = ["guidance/predicted labels", "guidance/true labels", "retrieval/image to report (O2M)"]
+    tables = foreread.ablate(phantom, tmp_path, plan=plan, only=rows).tables
+    assert len(tuned) == 2
+    assert tables["guidance"]["true labels"]["before"]["cider"].value < 0.1
+    assert tables["guidance"]["true labels"]["after"]["balanced_accuracy"].value == 1
+
+
+def test_an_unknown_table_is_named(phantom, tmp_path):
+    done = command("ablate", phantom, "-o", tmp_path, "--only", "nothing")
+    assert done.returncode == 2 and "The tables are retrieval" in done.stderr

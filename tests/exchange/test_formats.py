@@ -1,0 +1,136 @@
+import json
+import subprocess
+from datetime import UTC, datetime
+
+import pydicom
+import pytest
+from fhir.resources.R4B.diagnosticreport import DiagnosticReport
+from making import command, dicom, save_dicom
+from servers import program
+from service import scanned
+
+from foreread.archive.dicom import code, dataset, read_header
+from foreread.archive.phantom import SHOWCASE
+from foreread.exchange.document import Document, Passage, Signature
+from foreread.exchange.formats import render
+from foreread.exchange.measurements import measurements
+from foreread.exchange.subject import identify
+from foreread.study import File
+
+ODD = '<b>#panic("x") *a* $b$ & \\ 甲状腺结节, Łódź, 5 µm\nline two'
+SIGNED = Signature("测试 Signer", "Test clinic", datetime(2026, 3, 14, tzinfo=UTC))
+STATES = {
+    "draft": {},
+    "signed": {"signature": SIGNED},
+    "amended": {"signature": SIGNED, "replaces": "2.25.7", "number": 2},
+}
+
+
+@pytest.fixture(params=STATES)
+def document(request, tmp_path):
+    source = dicom(
+        PatientName="测^试",
+        PatientSex="U",
+        SeriesInstanceUID="1.2.4",
+        SpecificCharacterSet="GB18030",
+    )
+    subject, instances = identify([File(save_dicom(tmp_path / "image", source), "image")])
+    passages = Passage("甲状腺", ODD), Passage("", "Fine.")
+    return Document(
+        study_id="s",
+        subject=subject,
+        instances=instances,
+        passages=passages,
+        language="zh",
+        warnings=["Odd."],
+        **STATES[request.param],
+    )
+
+
+def errors(path):
+    checked = subprocess.run(
+        [program("dciodvfy"), path], capture_output=True, text=True, errors="replace"
+    )
+    assert "BasicTextSR" in checked.stderr
+    subprocess.run([program("dsrdump"), path], capture_output=True, check=True)
+    return [line for line in checked.stderr.splitlines() if "Error" in line]
+
+
+def test_the_structured_report_is_valid_joins_its_study_and_reads_back(document, tmp_path):
+    (path := tmp_path / "report.dcm").write_bytes(render(document, "dicom-sr"))
+    assert errors(path) == []
+    report = pydicom.dcmread(path)
+    assert (report.StudyInstanceUID, report.PatientID, report.PatientName) == (
+        "1.2.3",
+        "P1",
+        "测^试",
+    )
+    flags = ("VERIFIED", "COMPLETE") if document.signature else ("UNVERIFIED", "PARTIAL")
+    assert (report.VerificationFlag, report.CompletionFlag) == flags
+    assert ("Unsigned draft" in str(report)) == (not document.signature)
+    assert (
+        read_header(File(path, "r")).report.splitlines()
+        == f"甲状腺:\n{ODD}\nFindings:\nFine.".splitlines()
+    )
+
+
+def test_the_fhir_report_is_valid_and_has_the_right_status(document):
+    report = DiagnosticReport.model_validate_json(render(document, "fhir"))
+    assert report.status == (
+        "appended" if document.replaces else "final" if document.signature else "partial"
+    )
+    assert (
+        ODD in report.conclusion
+        and "<b>" not in report.text.div
+        and report.subject.identifier.value == "P1"
+    )
+    assert ("Unsigned draft" in report.conclusion) == (not document.signature)
+
+
+def test_text_stays_text_in_html_and_pdf(document):
+    page = render(document, "html").decode()
+    assert "&lt;b&gt;" in page and "src=" not in page and "href=" not in page
+    text = subprocess.run(
+        [program("pdftotext"), "-", "-"], input=render(document, "pdf"), capture_output=True
+    ).stdout.decode()
+    assert "".join(ODD.split()) in "".join(text.split())
+    assert ("Unsigned draft" in page) == ("Unsigned draft" in text) == (not document.signature)
+
+
+def test_draft_writes_each_format_and_no_document_for_a_refused_study(
+    model_folder, phantom, tmp_path
+):
+    files = scanned(tmp_path, head=True)
+    studies = [files[0].parent, phantom / "images" / SHOWCASE, tmp_path / "absent"]
+    assert (
+        command(
+            "draft", model_folder, *studies, "--format", "dicom-sr", "-o", tmp_path / "out"
+        ).returncode
+        == 1
+    )
+    first, second = sorted((tmp_path / "out").iterdir())
+    assert errors(first) == errors(second) == []
+    assert pydicom.dcmread(first).StudyInstanceUID == pydicom.dcmread(files[0]).StudyInstanceUID
+    assert (
+        json.loads(command("draft", model_folder, studies[1], "--format", "fhir").stdout)["status"]
+        == "partial"
+    )
+    done = command("draft", model_folder, *studies[:2], "--format", "html")
+    assert done.stdout.count("<html") == 1 and "Give -o" in done.stderr
+
+
+def test_a_measurement_comes_with_its_side_and_a_plain_unit():
+    def item(relation, name, **content):
+        return dataset(
+            RelationshipType=relation, ConceptNameCodeSequence=[code("1", "99X", name)], **content
+        )
+
+    side = item("HAS CONCEPT MOD", "Laterality", ConceptCodeSequence=[code("2", "99X", "Left")])
+    value = dataset(
+        NumericValue="1.23456789", MeasurementUnitsCodeSequence=[code("cm3", "UCUM", "cm3")]
+    )
+    volume = item("CONTAINS", "Volume", MeasuredValueSequence=[value])
+    [found] = measurements(
+        dataset(ContentSequence=[item("CONTAINS", "Lobe", ContentSequence=[side, volume])])
+    )
+    assert (found.name, found.context, found.value) == ("Volume", "Lobe, Left", "1.235 cm³")

@@ -1,0 +1,51 @@
+import os
+import signal
+
+import pytest
+import ray
+from making import QUICK, altered, save_picture, scan
+from ray.cluster_utils import Cluster
+
+import foreread
+from foreread.vision.cluster import ClusterTrunk
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    sizes = {"num_cpus": 1, "object_store_memory": 100_000_000, "node_ip_address": "127.0.0.1"}
+    made = Cluster(initialize_head=True, head_node_args=sizes | {"include_dashboard": False})
+    second = made.add_node(**sizes)
+    yield made, second
+    ray.shutdown()
+    made.shutdown()
+
+
+def test_training_encodes_on_the_cluster_and_gives_the_same_model(
+    cluster, phantom, tmp_path, monkeypatch
+):
+    archive, read, sent = altered(phantom, tmp_path / "a", image=None), ClusterTrunk.read, []
+    for seed in range(4):
+        save_picture(archive / "examples" / "head" / f"{seed}.png", scan("head", seed=7000 + seed))
+    monkeypatch.setattr(
+        ClusterTrunk, "read", lambda self, file: sent.append(file) or read(self, file)
+    )
+    spread = foreread.train(archive, plan=QUICK, ray=cluster[0].address)
+    assert len(sent) >= 4
+    assert (
+        spread.state.projection.basis == foreread.train(archive, plan=QUICK).state.projection.basis
+    ).all()
+
+
+def test_drafts_are_the_same_and_a_killed_worker_or_node_loses_nothing(
+    cluster, model, model_folder, phantom, tmp_path
+):
+    (tmp_path / "bad.png").write_bytes(b"\x89PNG")
+    studies = [*sorted((phantom / "images").iterdir())[:14], tmp_path / "bad.png"]
+    drafts = foreread.load(model_folder, ray=cluster[0].address).draft_all(studies)
+    assert ray.cluster_resources()["CPU"] == 2
+    spread = [next(drafts)]
+    os.kill(ray.get(ray.remote(lambda: os.getpid()).remote()), signal.SIGKILL)
+    spread += [next(drafts) for _ in range(3)]
+    cluster[0].remove_node(cluster[1], allow_graceful=False)
+    assert [*spread, *drafts] == list(model.draft_all(studies))
