@@ -41,7 +41,7 @@ def test_the_page_has_groups_curves_and_the_worst_drafts_as_text(model, phantom,
     assert (
         "<script" not in scores.html
         and "<b>0" not in scores.html
-        and "http" not in scores.html.replace("http-equiv", "")
+        and "://" not in scores.html
     )
     with pytest.raises(foreread.ForereadError, match="scanner"):
         foreread.evaluate(model, phantom, by="scanner")

@@ -135,6 +135,7 @@ def test_schemathesis_finds_no_failure(model_folder, tmp_path):
             "reset_password",
         ]
         call += ["--exclude-checks", "positive_data_acceptance", "--no-color"]
+        (tmp_path / "schemathesis.toml").write_text("[parameters]\nstudy = 1\nimage = 1\n")
         done = subprocess.run(call, capture_output=True, text=True, cwd=tmp_path)
         assert done.returncode == 0, done.stdout + done.stderr
         assert own.api.get("/me").is_success

@@ -62,7 +62,9 @@ def test_from_the_first_run_link_to_a_downloaded_report(page, model_folder, tmp_
         expect(sign).to_be_disabled()
 
         page.keyboard.press("F2")
-        expect(page.locator(".evidence p.chance")).to_contain_text("lateral ventricle dilated")
+        expect(page.locator(".evidence p.chance").first).to_contain_text(
+            "lateral ventricle dilated"
+        )
         expect(page.get_by_alt_text("Heat map")).to_be_visible()
         expect(page.locator("figcaption p").first).to_contain_text("dilated")
         page.get_by_role("button", name="Lateral ventricle width").click()
@@ -120,7 +122,7 @@ def test_a_colliding_edit_is_shown_and_neither_text_is_lost(page, service, tmp_p
 
 
 def test_dropped_files_moved_images_and_markup_that_stays_text(page, service, tmp_path):
-    markup = "<img src=x onerror=alert(1)>"
+    markup = "<img><script>alert(1)<script>"
     log_in(page, service, service.add(scanned(tmp_path, head=False)))
     page.get_by_role("link", name="Worklist").click()
     image = pydicom.dcmread(path := scanned(tmp_path, heart=True)[0])
@@ -141,4 +143,4 @@ def test_dropped_files_moved_images_and_markup_that_stays_text(page, service, tm
     assert markup in page.get_by_role("textbox", name="Heart").input_value()
     page.get_by_role("button", name="History").click()
     expect(page.get_by_role("dialog")).to_contain_text(markup)
-    assert page.locator("img[src=x]").count() == 0
+    assert page.locator("img:not([alt]), body script").count() == 0

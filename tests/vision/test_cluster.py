@@ -2,9 +2,9 @@ import os
 import signal
 
 import pytest
-import ray
 from making import QUICK, altered, save_picture, scan
-from ray.cluster_utils import Cluster
+
+from servers import free_port
 
 import foreread
 from foreread.vision.cluster import ClusterTrunk
@@ -12,7 +12,11 @@ from foreread.vision.cluster import ClusterTrunk
 
 @pytest.fixture(scope="module")
 def cluster():
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    """Both nodes stay on loopback. Ray reads these settings as it is imported."""
+    os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0")
+    import ray
+    from ray.cluster_utils import Cluster
+
     sizes = {"num_cpus": 1, "object_store_memory": 100_000_000, "node_ip_address": "127.0.0.1"}
     made = Cluster(initialize_head=True, head_node_args=sizes | {"include_dashboard": False})
     second = made.add_node(**sizes)
@@ -40,6 +44,8 @@ def test_training_encodes_on_the_cluster_and_gives_the_same_model(
 def test_drafts_are_the_same_and_a_killed_worker_or_node_loses_nothing(
     cluster, model, model_folder, phantom, tmp_path
 ):
+    import ray
+
     (tmp_path / "bad.png").write_bytes(b"\x89PNG")
     studies = [*sorted((phantom / "images").iterdir())[:14], tmp_path / "bad.png"]
     drafts = foreread.load(model_folder, ray=cluster[0].address).draft_all(studies)
@@ -49,3 +55,8 @@ def test_drafts_are_the_same_and_a_killed_worker_or_node_loses_nothing(
     spread += [next(drafts) for _ in range(3)]
     cluster[0].remove_node(cluster[1], allow_graceful=False)
     assert [*spread, *drafts] == list(model.draft_all(studies))
+
+
+def test_a_cluster_that_is_not_there_is_named_at_once(model_folder):
+    with pytest.raises(foreread.ForereadError, match="Cannot join the Ray cluster"):
+        foreread.load(model_folder, ray=f"127.0.0.1:{free_port()}")

@@ -20,11 +20,12 @@ def written(model, phantom, scripted):
     return write
 
 
-def test_a_sound_answer_is_the_draft(written):
-    draft = written(f"**Head:** {DILATED}, measuring 14 mm. The skull appears intact.{HEART}")
-    assert (
-        draft.sections[0].text == f"{DILATED}, measuring [measurement]. The skull appears intact."
-    )
+def test_a_sound_answer_is_the_draft(written, model, phantom):
+    composed = model.draft(phantom / "images" / SHOWCASE).sections[0]
+    [finding] = [sentence.text for sentence in composed.sentences if sentence.findings]
+    measured = finding.replace("[measurement]", "14 mm")
+    draft = written(f"**Head:** {measured} The skull appears intact.{HEART}")
+    assert draft.sections[0].text == f"{finding} The skull appears intact."
     assert (draft.sections[0].state, draft.warnings) == ("abnormal", ())
     *pictures, prompt = written.server.requests[0]["messages"][1]["content"]
     assert len(pictures) == sum(len(section.images) for section in draft.sections)

@@ -9,6 +9,7 @@ from importlib.metadata import version
 
 from pydicom import Dataset, config, uid
 from pydicom.datadict import dictionary_VR
+from pydicom.dataset import FileMetaDataset, validate_file_meta
 from pydicom.valuerep import validate_value
 
 from foreread.archive.dicom import code, dataset
@@ -83,8 +84,13 @@ def structured_report(document: Document) -> Dataset:
                 VerifyingObserverIdentificationCodeSequence=[],
             )
         ]
-    report.ensure_file_meta()
+    # STOW-RS sends it as it is, so it must be a whole file already.
+    report.preamble, report.file_meta = bytes(128), FileMetaDataset()
+    report.file_meta.FileMetaInformationGroupLength = 0
     report.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
+    report.file_meta.MediaStorageSOPClassUID = report.SOPClassUID
+    report.file_meta.MediaStorageSOPInstanceUID = report.SOPInstanceUID
+    validate_file_meta(report.file_meta)
     return report
 
 

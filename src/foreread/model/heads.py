@@ -5,14 +5,16 @@ from collections import Counter
 import numpy as np
 
 from foreread.archive.splits import assign_folds
+from foreread.devices import one_thread_each
 from foreread.language.lexicon import lexicon
 from foreread.model.card import SectionFigures
 from foreread.model.labelling import Labelling
 from foreread.model.plan import Plan
-from foreread.model.section import pool
+from foreread.model.section import SectionModel, pool
 from foreread.model.section_training import Looks, train_section
 from foreread.model.sorting import Sorted
 from foreread.model.state import Writing
+from foreread.parallel import cores, in_order
 from foreread.progress import Progress
 from foreread.study import Flags, Floats
 from foreread.vision.attention_training import Bags
@@ -28,9 +30,10 @@ def fit_sections(
     progress: Progress,
 ) -> tuple[Writing, dict[str, SectionFigures]]:
     """`vectors` has a row for each image. `unseen` are the studies that no tuning saw."""
-    sections, figures = {}, {}
     modalities, count = found.modalities.classes, found.modality_count
-    for name, cases in progress(found.cases.items(), "Training sections", len(found.cases)):
+
+    def fit(name: str) -> tuple[SectionModel, SectionFigures]:
+        cases = found.cases[name]
         studies = [case.study for case in cases]
         bags = [[(n, modalities[n]) for n in case.images.tolist()] for case in cases]
         looks = Looks(
@@ -39,7 +42,15 @@ def fit_sections(
             folds=assign_folds(found.looked.groups[studies], plan.folds, plan.seed),
             unseen=unseen[studies],
         )
-        sections[name], figures[name] = train_section(name, cases, looks, labelling.taxonomy, plan)
+        return train_section(name, cases, looks, labelling.taxonomy, plan)
+
+    with one_thread_each():  # more threads than cores, so that no core idles behind the last
+        fitted = list(
+            progress(in_order(fit, found.cases, 2 * cores()), "Training sections", len(found.cases))
+        )
+    sections, figures = (
+        dict(zip(found.cases, part, strict=True)) for part in zip(*fitted, strict=True)
+    )
     abnormal = {study for study, _, _ in labelling.rows()}
     reports = labelling.reports.values()
     texts = Counter(report.text(labelling.layout) for report in reports)

@@ -8,7 +8,6 @@ import numpy as np
 from foreread.language.lexicon import Lexicon
 from foreread.language.sections import Section
 from foreread.model.state import Coverage
-from foreread.parallel import one_thread
 from foreread.study import Flags, Floats, Indices
 from foreread.vision.pictures import Pictures
 from foreread.vision.router import Router, assign
@@ -51,11 +50,10 @@ def route_labelled(
 
 
 def _likeliest(router: Router, pictures: Pictures, allowed: Flags) -> list[int]:
-    with one_thread():
-        return [
-            int(((router.probabilities(vector, pictures.patches(n)) + 1e-9) * allowed[n]).argmax())
-            for n, vector in enumerate(pictures.vectors)
-        ]
+    return [
+        int(((router.probabilities(vector, pictures.patches(n)) + 1e-9) * allowed[n]).argmax())
+        for n, vector in enumerate(pictures.vectors)
+    ]
 
 
 def label_names(labels: Sequence[str | None]) -> list[str]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from foreread.archive.problems import Problem
 from foreread.archive.splits import assign_folds
+from foreread.devices import one_thread_each
 from foreread.errors import ArchiveError
 from foreread.language.lexicon import lexicon
 from foreread.model.cases import Case, case_key
@@ -32,7 +33,7 @@ class Sorted:
         plan: Plan,
         progress: Progress,
     ) -> None:
-        self.looked, self._progress = looked, progress
+        self.looked = looked
         self.images = [image for study in looked.studies for image in study.images]
         counts = [len(study.images) for study in looked.studies]
         owners = np.repeat(np.arange(len(counts)), counts)
@@ -45,12 +46,14 @@ class Sorted:
         self.pictures = Pictures(looked.vectors, patches, owners, self.folds[owners])
         self._train = partial(train_router, attention=plan.attention, seed=plan.seed)
         modalities = [image.modality for image in self.images]
-        self.modalities = route_labelled(self.pictures, modalities, self._train)
+        with one_thread_each():
+            self.modalities = route_labelled(self.pictures, modalities, self._train)
         self.modality_count = len(self.modalities.router.names) if self.modalities.router else 1
         self.coverage: dict[str, Coverage] = {}
         self.cases: dict[str, list[Case]] = {}
         self.notes: list[Problem] = []
-        step(progress, "Training the router", partial(self._route, labelling))
+        with one_thread_each():
+            step(progress, "Training the router", partial(self._route, labelling))
 
     def _route(self, labelling: Labelling | None) -> None:
         shown = [image.organ for image in self.images]

@@ -7,17 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from foreread.devices import device
-from foreread.parallel import in_order, one_thread
 from foreread.study import Floats, Indices, Patches
 from foreread.vision.attention import LOUDEST, Attention
 from foreread.vision.attention_settings import AttentionSettings
 
 _BATCH = 10
 _MOST_IMAGES = 12  # of a case, in one step
-_FEWEST_STEPS = 200
+_FEWEST_STEPS = 100
 _SAMPLE = 200
 _DROPPED_CHANNELS = 0.2
 
@@ -33,9 +31,17 @@ class Bags:
 
 class _Members(nn.Module):
     def __init__(
-        self, sample: Floats, members: int, width: int, modalities: int, bias: Floats, focus: Floats
+        self,
+        sample: Floats,
+        members: int,
+        width: int,
+        modalities: int,
+        bias: Floats,
+        focus: Floats,
+        seed: int,
     ) -> None:
         super().__init__()
+        self._random = torch.Generator().manual_seed(seed)
         _, patches, channels = sample.shape
         side = torch.linspace(-1.5, 1.5, math.isqrt(patches))
         y, x = (axis.flatten() for axis in torch.meshgrid(side, side, indexing="ij"))
@@ -45,7 +51,7 @@ class _Members(nn.Module):
         self.focus = nn.Buffer(torch.from_numpy(focus))
 
         def uniform(fan_in: int, *shape: int) -> nn.Parameter:
-            return nn.Parameter((2 * torch.rand(shape) - 1) / fan_in**0.5)
+            return nn.Parameter((2 * torch.rand(shape, generator=self._random) - 1) / fan_in**0.5)
 
         self.hidden = uniform(channels, channels, members * width)
         self.place = uniform(5, 5, members * width)
@@ -57,7 +63,8 @@ class _Members(nn.Module):
         self, patches: Tensor, places: Tensor, modalities: Tensor, owners: Tensor
     ) -> Tensor:
         """Scores as members x cases x labels. `owners[case, image]` is 1 for the case's own."""
-        kept = functional.dropout(torch.ones_like(self.spread), _DROPPED_CHANNELS) / self.spread
+        drawn = torch.rand(len(self.spread), generator=self._random).to(self.spread.device)
+        kept = (drawn >= _DROPPED_CHANNELS) / (1 - _DROPPED_CHANNELS) / self.spread
         layer = self.hidden * kept[:, None]
         added = (
             self.grid[places] @ self.place + (self.modalities - self.mean @ layer)[modalities, None]
@@ -110,23 +117,21 @@ def train_attention(
         focus[:, column] += focus[:, parent] if parent else 0
     steps = min(max(round(settings.epochs * count / _BATCH), _FEWEST_STEPS), settings.most_steps)
     order = np.concatenate([random.permutation(count) for _ in range(steps * _BATCH // count + 1)])
-    with torch.random.fork_rng():
-        torch.manual_seed(seed)
-        network = _Members(sample, members, settings.width, bags.modalities, bias, focus).to(
-            device()
-        )
-        optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
-        pace = torch.optim.lr_scheduler.OneCycleLR(
-            optimiser, settings.learning_rate, steps, pct_start=0.15
-        )
-        for rows in order[: steps * _BATCH].reshape(steps, -1):
-            batch = _batch(bags, rows, sample.shape[1], settings.patch_share, random)
-            scores = network(*(torch.from_numpy(array).to(device()) for array in batch))
-            learns = torch.from_numpy(np.arange(members)[:, None] != folds[rows])
-            optimiser.zero_grad()
-            (loss(scores.cpu(), rows) * learns).mean().backward()  # type: ignore[no-untyped-call]
-            optimiser.step()
-            pace.step()
+    network = _Members(sample, members, settings.width, bags.modalities, bias, focus, seed).to(
+        device()
+    )
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
+    pace = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, settings.learning_rate, steps, pct_start=0.15
+    )
+    for rows in order[: steps * _BATCH].reshape(steps, -1):
+        batch = _batch(bags, rows, sample.shape[1], settings.patch_share, random)
+        scores = network(*(torch.from_numpy(array).to(device()) for array in batch))
+        learns = torch.from_numpy(np.arange(members)[:, None] != folds[rows])
+        optimiser.zero_grad()
+        (loss(scores.cpu(), rows) * learns).mean().backward()  # type: ignore[no-untyped-call]
+        optimiser.step()
+        pace.step()
     attention = network.stored()
     return attention, _held_out(attention, bags, folds)
 
@@ -155,8 +160,7 @@ def _held_out(attention: Attention, bags: Bags, folds: Indices) -> Floats:
         glances = [member.glance(bags.patches(n), modality) for n, modality in bags.cases[case]]
         return member.scores(np.sum(glances, 0))
 
-    with one_thread():
-        return np.array(list(in_order(scores, range(len(folds)))), np.float32)
+    return np.array([scores(case) for case in range(len(folds))], np.float32)
 
 
 def _member(attention: Attention, number: int) -> Attention:

@@ -2,15 +2,17 @@
 
 import logging
 import os
+import socket
 from dataclasses import replace
 from typing import Any
+from urllib.parse import urlsplit
 
 from foreread.archive.files import opened
 from foreread.errors import FileError, ForereadError, needs_extra
 from foreread.study import File
 from foreread.vision.trunk import Features, Trunk
 
-_RETRIES = 10
+_RETRIES, _USUAL_PORT = 10, 6379
 _loaded: dict[str, Trunk] = {}  # in each worker
 
 
@@ -57,6 +59,9 @@ def _connect(address: str) -> Any:
         import ray
 
     try:
+        if address != "auto":  # Ray itself would keep trying for many minutes
+            where = urlsplit(address if "://" in address else f"//{address}")
+            socket.create_connection((where.hostname, where.port or _USUAL_PORT), 10).close()
         if not ray.is_initialized():
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except Exception as error:  # a wrong address, a closed port and another version all differ

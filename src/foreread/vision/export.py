@@ -34,7 +34,7 @@ class _Describer(nn.Module):
             if isinstance(module, nn.Linear) and module.in_features >= 2 * module.out_features
             if "head" not in name
         ]
-        self._detectors = narrowing[: int(max(depths) * len(narrowing))][-_DETECTOR_LAYERS:]
+        self._detectors = narrowing[: math.ceil(max(depths) * len(narrowing))][-_DETECTOR_LAYERS:]
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
         fired: list[Tensor] = []

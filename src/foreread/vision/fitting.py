@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 import torch
 from scipy.optimize import minimize
-from threadpoolctl import threadpool_limits
 from torch import Tensor
 
 from foreread.study import Flags, Floats, Indices
@@ -32,10 +31,8 @@ def fit_linear(
         return value.item() + (decay * weights**2).sum() / 2, (gradient * step).ravel()
 
     start = np.zeros(inputs.shape[1] * outputs)
-    with threadpool_limits(1, "blas"):  # its idle threads would fight PyTorch's for the cores
-        best = minimize(
-            objective, start, jac=True, method="L-BFGS-B", options={"maxiter": 80, "ftol": 1e-6}
-        )
+    options = {"maxiter": 80, "ftol": 1e-6}
+    best = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
     weights = (best.x.reshape(-1, outputs) * step).astype(np.float32)
     return Linear(weight=weights[:-1], bias=weights[-1])
 

@@ -83,11 +83,14 @@ export class Viewer {
     const image = this.current;
     this.frame = frame;
     this.heat.hidden = true;
-    const response = await fetch(`${this.base}/${image.id}${query({ frame })}`);
-    const address = URL.createObjectURL(await response.blob());
-    if (image.id !== this.current.id || frame !== this.frame) return URL.revokeObjectURL(address);
+    const response = await fetch(`${this.base}/${image.id}${query({ frame })}`).catch(() => null);
+    const content = response?.ok && (await response.blob().catch(() => null));
+    if (image.id !== this.current.id || frame !== this.frame) return;
     URL.revokeObjectURL(this.picture.src);
-    this.picture.src = address;
+    // The last image must not stay up as if it were this one.
+    this.picture.hidden = !content;
+    if (!content) return (this.caption.textContent = `${image.name} cannot be shown.`);
+    this.picture.src = URL.createObjectURL(content);
     const count = Number(response.headers.get("x-frames"));
     refill(this.frames, count > 1 && h("label", {}, "Frame", h("input", {
       type: "range", max: count - 1, value: frame, "data-key": "frame", onchange: (event) => this.load(Number(event.target.value)),

@@ -7,6 +7,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.routing import compile_path
 
 from foreread import limits
 from foreread.errors import ForereadError
@@ -56,6 +57,15 @@ def application(service: Service, hosts: frozenset[str]) -> FastAPI:
         """Without the input, which may be a password."""
         faults = (f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors()[:5])
         return refused(422, "; ".join(faults))
+
+    @app.exception_handler(405)
+    def list_methods(request: Request, _: Exception) -> JSONResponse:
+        """Starlette names only the methods of the first route with that path."""
+        paths = app.openapi()["paths"]
+        fitting = (path for path in paths if compile_path(path)[0].match(request.scope["path"]))
+        answer = refused(405, "This address does not take that method.")
+        answer.headers["allow"] = ", ".join(paths.get(next(fitting, None), ["get"])).upper()
+        return answer
 
     return app
 
