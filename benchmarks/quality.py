@@ -4,7 +4,7 @@
 
 DATA holds the archives. SCORER is a script that takes an archive and a JSON Lines file of drafts,
 and prints a JSON object. An archive named NAME-without-organs is NAME with no organ column.
-Training starts from an empty cache unless FOREREAD_CACHE is set. Exits 1 if a floor is missed.
+Training starts from an empty cache unless FOREREAD_CACHE is set. Exits 1 if a goal is missed.
 """
 
 import argparse
@@ -18,11 +18,36 @@ import time
 from pathlib import Path
 
 SCORES = ("macro_f1", "micro_f1", "balanced", "bleu4", "rouge_l", "cider", "unimaged_findings")
-OWN_SCORES = ("uncertain", "abnormal_called_normal", "r@1", "r@5", "router_accuracy")
-FLOORS = {
-    "tb": {"macro_f1": 0.48, "micro_f1": 0.57, "balanced": 0.80, "cider": 1.70},
-    "ultrasound": {"macro_f1": 0.38, "micro_f1": 0.60, "balanced": 0.72, "cider": 0.70},
-    "eye": {"macro_f1": 0.55, "micro_f1": 0.60, "balanced": 0.82, "cider": 7.9},
+OWN_SCORES = (
+    "uncertain",
+    "abnormal_called_normal",
+    "r@1",
+    "r@5",
+    "router_accuracy",
+    "section_ece",
+    "finding_ece",
+    "section_error",
+    "confident_half_error",
+)
+GOALS = {
+    "tb": {
+        "macro_f1": 0.62,
+        "micro_f1": 0.70,
+        "balanced": 0.88,
+        "bleu4": 0.23,
+        "rouge_l": 0.66,
+        "cider": 2.10,
+    },
+    "ultrasound": {
+        "macro_f1": 0.50,
+        "micro_f1": 0.69,
+        "balanced": 0.84,
+        "bleu4": 0.73,
+        "cider": 1.05,
+    },
+    "liver": {"macro_f1": 0.45, "micro_f1": 0.79, "bleu4": 0.83, "cider": 3.2},
+    "eye": {"macro_f1": 0.80, "micro_f1": 0.80, "balanced": 0.90},
+    "fetal-planes": {"router_accuracy": 0.98},
 }
 UNLABELLED = "-without-organs"
 ARCHIVES = ("tb", "eye", "ultrasound", f"ultrasound{UNLABELLED}", "liver", "fetal-planes")
@@ -80,13 +105,13 @@ def main() -> int:
         print(
             json.dumps({"archive": name} | {k: round(v, 3) for k, v in figures.items()}), flush=True
         )
-        floors = FLOORS.get(name, {})
+        goals = GOALS.get(name, {})
         if name.endswith(UNLABELLED) and (labelled := results.get(name.removesuffix(UNLABELLED))):
-            floors = {"micro_f1": labelled["micro_f1"] - 0.03}
+            goals = {"micro_f1": labelled["micro_f1"] - 0.03}
         missed += [
-            f"{name} {score} < {floor}" for score, floor in floors.items() if figures[score] < floor
+            f"{name} {score} < {goal}" for score, goal in goals.items() if figures[score] < goal
         ]
-    print(f"Missed: {'; '.join(missed)}" if missed else "Every floor is met.")
+    print(f"Missed: {'; '.join(missed)}" if missed else "Every goal is met.")
     return bool(missed)
 
 

@@ -24,7 +24,8 @@ def loop(*models):
     def encode(paths):
         for start in range(0, len(paths), 8):
             pictures = [picture(path).resize((224, 224)) for path in paths[start : start + 8]]
-            pixels = torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2) / 127.5 - 1
+            scaled = (np.stack(pictures) / 255 - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)
+            pixels = torch.tensor(scaled.transpose(0, 3, 1, 2), dtype=torch.float32)
             for model in models:
                 model.eval()(pixels)
 

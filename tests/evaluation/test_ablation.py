@@ -29,8 +29,10 @@ def test_every_row_is_scored_and_a_stopped_run_resumes(phantom, tmp_path, script
     def score(table, row, side, name="balanced_accuracy"):
         return tables[table][row][side][name].value
 
-    organ, study = "by organ (M-O2O)", "study to report (M2M)"
-    assert score("retrieval", organ, "before", "r@1") > score("retrieval", study, "before", "r@1")
+    assert score("retrieval", "by organ (M-O2O)", "before", "r@1") > 0.8
+    assert score("retrieval", "image to report (O2M)", "before") < score(
+        "retrieval", "image to report (O2M)", "after"
+    )
     assert score("guidance", "image + true labels", "after") == 1
     assert score("zero-shot", "server, image alone", "before") < 0.5
     assert score("zero-shot", "server, image alone", "after") > 0.9

@@ -38,10 +38,6 @@ def test_the_page_has_groups_curves_and_the_worst_drafts_as_text(model, phantom,
         for part in ("Error against coverage", "average precision", "Missed: pericardial")
     )
     assert "data:image/jpeg" in scores.html and "&lt;script&gt;" in scores.html
-    assert (
-        "<script" not in scores.html
-        and "<b>0" not in scores.html
-        and "://" not in scores.html
-    )
+    assert "<script" not in scores.html and "<b>0" not in scores.html and "://" not in scores.html
     with pytest.raises(foreread.ForereadError, match="scanner"):
         foreread.evaluate(model, phantom, by="scanner")

@@ -123,3 +123,16 @@ def test_a_stray_foreign_report_is_left_out_and_named():
     labelling = labelled({**CHEST, "Kein Erguss.": 1})
     assert len(labelling.labels) == sum(CHEST.values())
     assert "not in English" in labelling.problems[0].what
+
+
+def test_what_only_ever_continues_a_normal_variant_is_one_too():
+    usual, uneven = (
+        "The echotexture is slightly coarse.",
+        "The echotexture is slightly coarse, irregular.",
+    )
+    taxonomy = labelled({usual: 20, uneven: 6, f"{usual} The gland is enlarged.": 6}).taxonomy
+    assert {f.name.split()[-1]: f.variant for f in taxonomy.findings} == {
+        "coarse": True,
+        "irregular": True,
+        "enlarged": False,
+    }

@@ -56,11 +56,8 @@ def test_a_real_server_judges_radfact(url):
 
 
 def test_whatever_a_real_server_writes_the_draft_states_the_evidence(url, model, phantom):
-    state = model.state.model_copy(
-        update={"plan": model.state.plan.changed({"writer.prompt.images": False})}
-    )
-    llm = foreread.Llm(url)
-    served = foreread.Model(model.contents._replace(state=state), "server", llm)
+    llm = foreread.Llm(url, reply_tokens=120, reads_images=False)
+    served = foreread.Model(model.contents, "server", llm)
     drafts = [one.draft(phantom / "images" / SHOWCASE) for one in (served, model)]
     assert llm.tokens_written
     assert drafts[0].sections[0].findings == drafts[1].sections[0].findings

@@ -32,8 +32,9 @@ def framed(pixels: Pixels) -> tuple[Pixels, tuple[slice, slice]]:
     scan = _scan_mask(np.asarray(small, np.uint8))
     if scan.mean() < _SMALLEST_SCAN:
         return pixels, np.s_[:, :]
+    edges, _ = cv2.findContours(scan, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     outline = np.zeros_like(scan)
-    cv2.fillConvexPoly(outline, cv2.convexHull(np.argwhere(scan)[:, ::-1].astype(np.int32)), 1)
+    cv2.fillConvexPoly(outline, cv2.convexHull(np.concatenate(edges)), 1)
     mask = cv2.resize(outline, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
     x, y, w, h = cv2.boundingRect(mask)
     box = np.s_[y : y + h, x : x + w]

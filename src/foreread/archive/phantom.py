@@ -49,7 +49,7 @@ _WORDING = {
             "Normal four-chamber view.",
         ],
         [
-            "There is a pericardial effusion, {mm} deep. The four-chamber view is normal.",
+            "There is a pericardial effusion, {mm} in size. The four-chamber view is normal.",
             "A pericardial effusion is seen.",
         ],
         "Pericardial effusion.",

@@ -62,13 +62,14 @@ def draft(
     writer: options.Writer = None,
     llm: options.Llm = None,
     llm_model: options.LlmModel = None,
+    llm_text_only: options.LlmTextOnly = False,
     ray: options.Ray = None,
 ) -> None:
     """Draft a report for each study. Exit 1 if any was refused or unreadable."""
     crowded = output is None and sys.stdout.isatty()  # the drafts themselves show the progress
     paths = studies if crowded or len(studies) == 1 else bar(studies, "Drafting", len(studies))
     with options.language_model(
-        llm, llm_model, 1, {"--writer server": writer == "server"}
+        llm, llm_model, 1, {"--writer server": writer == "server"}, llm_text_only
     ) as helper:
         loaded = foreread.load(model, writer=writer, llm=helper, sensitivity=sensitivity, ray=ray)
         drafts = loaded.draft_studies(loaded.find_studies(paths))

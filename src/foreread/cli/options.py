@@ -57,6 +57,9 @@ Llm = Annotated[
 ]
 LlmModel = Annotated[str | None, typer.Option(help="Which of the server's models to use.")]
 LlmConcurrency = Annotated[int, typer.Option(min=1, max=256, help="Requests at a time.")]
+LlmTextOnly = Annotated[
+    bool, typer.Option("--llm-text-only", help="Send the server writer no images.")
+]
 Radfact = Annotated[bool, typer.Option("--radfact", help="Add RadFact, judged by --llm.")]
 
 
@@ -88,7 +91,11 @@ def plan_of(
 
 @contextmanager
 def language_model(
-    where: str | None, name: str | None, concurrency: int, uses: dict[str, bool] | None = None
+    where: str | None,
+    name: str | None,
+    concurrency: int,
+    uses: dict[str, bool] | None = None,
+    text_only: bool = False,
 ) -> Iterator["foreread.Llm | None"]:
     """It says what was spent, however the command ends. `uses` are the options that need it."""
     asked = [
@@ -103,7 +110,7 @@ def language_model(
         raise typer.BadParameter(
             f"say what it is for, with {' or '.join(uses)}", param_hint="--llm"
         )
-    llm = foreread.Llm(where, name, concurrency=concurrency)
+    llm = foreread.Llm(where, name, concurrency=concurrency, reads_images=not text_only)
     try:
         yield llm
     finally:

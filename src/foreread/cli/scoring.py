@@ -32,11 +32,12 @@ def evaluate(
     llm: options.Llm = None,
     llm_model: options.LlmModel = None,
     llm_concurrency: options.LlmConcurrency = 4,
+    llm_text_only: options.LlmTextOnly = False,
     column: options.Columns = None,
 ) -> None:
     """Score a model on the archive's test split, beside two baselines."""
     uses = {"--radfact": radfact, "--writer server": writer == "server"}
-    with options.language_model(llm, llm_model, llm_concurrency, uses) as helper:
+    with options.language_model(llm, llm_model, llm_concurrency, uses, llm_text_only) as helper:
         evaluation = foreread.evaluate(
             foreread.load(model, writer=writer, llm=helper, sensitivity=sensitivity),
             archive,

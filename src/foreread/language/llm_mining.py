@@ -97,7 +97,7 @@ def _extract(llm: Llm, batch: list[str], rules: Lexicon) -> Concepts:
         return _union(_extract(llm, half, rules) for half in halves)
     lowered, found = [text.lower() for text in batch], []
     for concept in answer.findings:
-        name = " ".join(concept.name.lower().replace(",", " ").split())
+        name = " ".join(concept.name.lower().replace(",", " ").rstrip(".。").split())
         quotes = (" ".join(quote.lower().split()) for quote in (*concept.quotes, name))
         uses = Counter(
             {q: sum(q in text for text in lowered) for q in quotes if names_something(q, rules)}

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import permutations
 
 from foreread.language.clauses import sentences
 from foreread.language.features import mark_features
@@ -17,6 +18,7 @@ from foreread.language.taxonomy import Finding, Taxonomy
 from foreread.language.terms import mine_terms
 
 _ROUTINE_SHARE = 0.25
+_MOSTLY = 0.85
 
 Texts = list[tuple[str, str]]
 
@@ -76,7 +78,10 @@ def _qualify(
     """The findings with every qualifier that they are given, and the patients of each label."""
     patients: dict[str, set[str]] = defaultdict(set)
     qualifiers: dict[str, set[str]] = defaultdict(set)
+    beside: dict[tuple[str, str], set[str]] = defaultdict(set)
     for patient, readings in _readings(taxonomy, section, texts):
+        for pair in permutations({f.name for reading in readings for f in reading.findings}, 2):
+            beside[pair].add(patient)
         for reading in readings:
             for finding in reading.findings:
                 patients[finding.name].add(patient)
@@ -94,12 +99,19 @@ def _qualify(
         slight = len(patients[finding.label(rules.mild)]) > everyone / 2
         return cleared or (slight and rules.only_deviates(finding.name))
 
+    variants = [finding.name for finding in taxonomy.of(section) if is_variant(finding)]
+
+    def describes_variant(name: str) -> bool:
+        # "And uneven", hardly ever said but in a variant's own sentence, is part of that variant.
+        shared = (len(beside[name, variant]) for variant in variants)
+        return rules.only_deviates(name) and max(shared, default=0) > _MOSTLY * len(patients[name])
+
     findings = [
         f.model_copy(
             update={
                 "qualifiers": tuple(sorted(qualifiers[f.name])),
                 "patients": len(patients[f.name]),
-                "variant": is_variant(f),
+                "variant": f.name in variants or describes_variant(f.name),
             }
         )
         for f in taxonomy.of(section)

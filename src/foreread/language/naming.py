@@ -6,7 +6,7 @@ from foreread.language.phrases import Term, phrases
 from foreread.language.taxonomy import Finding
 from foreread.language.terms import Usage
 
-_USUAL = 0.3
+_USUAL, _SELDOM = 0.3, 0.02
 
 
 def name_findings(groups: list[list[Usage]], section: str, lexicon: Lexicon) -> list[Finding]:
@@ -40,9 +40,9 @@ def _fullest_wording(usage: Usage, lexicon: Lexicon) -> str:
         roles = {word.role for word in lexicon.scan(wording)}
         return "site" in roles or ("aspect" in roles and "plain" not in roles)
 
-    usual = (
-        w for w, uses in usage.wordings.most_common() if uses >= _USUAL * usage.wordings.total()
-    )
+    # "Decreased" alone names nothing, so there even a rarer wording is better.
+    least = (_SELDOM if lexicon.only_deviates(usage.commonest) else _USUAL) * usage.wordings.total()
+    usual = (w for w, uses in usage.wordings.most_common() if uses >= least)
     return next(filter(says_more, usual), usage.commonest)
 
 

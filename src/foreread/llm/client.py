@@ -44,8 +44,10 @@ class Llm:
         timeout: float = 300,
         retries: int = 5,
         reply_tokens: int = 4096,
+        reads_images: bool = True,
     ) -> None:
         self.where, self.concurrency, self._reply_tokens = where, concurrency, reply_tokens
+        self.reads_images = reads_images
         self._server = model, timeout, retries
         self.requests = self.reused = self.tokens_read = self.tokens_written = 0
         self._lock = threading.RLock()

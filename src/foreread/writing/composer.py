@@ -16,7 +16,7 @@ from foreread.writing.editing import Editor, Placed, donors_by_finding
 from foreread.writing.similarity import Likeness
 from foreread.writing.wording import Wording
 
-_CANDIDATES = 32
+_CANDIDATES = 24
 _REFERENCES = 100
 _WEIGHED = 2000
 _LABEL_WEIGHT = 0.2

@@ -10,7 +10,7 @@ from foreread.language.taxonomy import Taxonomy
 from foreread.writing.lines import Line, Slot
 from foreread.writing.wording import Wording
 
-_DONORS = 200
+_DONORS = 100
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,7 +27,9 @@ class ServerWriter:
         self._llm, self._shown, self._task = llm, shown, _TASK.format(language=language)
 
     def write(self, briefing: Briefing) -> Reply:
-        pictures = briefing.pictures(_MOST_IMAGES * self._shown.images, _IMAGE_SIZE)
+        pictures = briefing.pictures(
+            _MOST_IMAGES * (self._shown.images and self._llm.reads_images), _IMAGE_SIZE
+        )
         masked = tuple(map(_without_text, pictures))
         return self._llm.send(Request(self._task, briefing.text(self._shown), masked))
 

@@ -59,7 +59,7 @@ export class Viewer {
     const drawn = JSON.stringify([study.images, editable, study.progress === null]);
     if (drawn === this.drawn) return;
     const title = (image) => image.late ? "After signing" : image.organ ?? (study.progress === null ? "Set aside" : "New");
-    const rank = (image) => (study.organs.indexOf(image.organ) + 1 || 99);
+    const rank = (image) => study.sections.findIndex((section) => section.images.includes(image.id)) + 1 || 99;
     this.groups = Map.groupBy(study.images.toSorted((a, b) => rank(a) - rank(b)), title);
     Object.assign(this, { drawn, organs: editable ? study.organs : [], images: [...this.groups.values()].flat() });
     this.select(this.images.find((image) => image.id === this.current?.id) ?? this.images[0]);
@@ -73,8 +73,8 @@ export class Viewer {
       h("h3", {}, title || "Images"),
       images.map((one) => button(h("img", { src: `${this.base}/${one.id}?small=true`, alt: one.name, loading: "lazy" }),
         () => this.select(one), ".thumb", { "aria-pressed": one === image, "data-key": one.id })))));
-    refill(this.organ, this.organs.length > 1 && image.organ !== null && h("label", {}, "Organ",
-      h("select", { "data-key": "organ", "aria-label": "Organ", onchange: (event) => this.move(image.id, event.target.value) },
+    refill(this.organ, this.organs.length > 1 && image.organ !== null && h("label", {},
+      h("select", { "data-key": "organ", "aria-label": "Organ", title: "Move this image to another organ", onchange: (event) => this.move(image.id, event.target.value) },
         this.organs.map((organ) => h("option", { value: organ, selected: organ === image.organ }, organ)))));
     if (changed) this.load(0);
   }
