@@ -64,7 +64,10 @@ def test_corrections_and_late_images_rewrite_and_keep_what_was_typed(service, tm
     head, heart, _, impression = study["sections"]
     assert "are dilated" in head["text"] and "Limited view." in head["text"] and head["unconfirmed"]
     assert "dilated" in impression["text"] and heart["state"] == "not_assessed"
+    agreed = {"section": "Heart", "revision": heart["revision"]}
+    service.api.post(f"/studies/{study['id']}/confirmations", json=agreed).raise_for_status()
     study = service.add(files)
+    assert "assessed" not in study["sections"][1]["text"]
     assert (
         study["sections"][0]["text"].count("Limited view.") == 1
         and "are dilated" in study["sections"][0]["text"]

@@ -73,6 +73,8 @@ class Work(BaseModel):
         self.sections = []
         for drafted in draft.sections:
             section = earlier.pop(drafted.name, None) or Section.of(drafted)
+            if section.text == section.unassessed(rules) and drafted.state != "not_assessed":
+                section.text = wording(section.drafted)  # a confirmation, not something typed
             section.redraft(drafted, rules.space, user)
             if self.corrections == Corrections():
                 section.unaided = wording(drafted)
