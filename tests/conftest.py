@@ -16,7 +16,9 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def cache(tmp_path_factory):
     """A fresh cache, unless FOREREAD_CACHE names one to reuse between runs."""
-    os.environ.setdefault("FOREREAD_CACHE", str(tmp_path_factory.mktemp("cache")))
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+    os.environ.setdefault("FOREREAD_CACHE", str(shared / "cache"))
 
 
 @pytest.fixture(scope="session")

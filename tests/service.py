@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import re
 import subprocess
 import sys
@@ -37,7 +38,7 @@ def scanned(folder, **shown):
 class Service:
     def __init__(self, model, folder, *options):
         self.store, self.log, self.port = folder / "store", folder / "service.log", free_port()
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url, self.cache = f"http://127.0.0.1:{self.port}", str(folder / "cache")
         self.call = [
             sys.executable,
             "-m",
@@ -54,7 +55,12 @@ class Service:
 
     def start(self):
         with self.log.open("a") as log:
-            self.process = subprocess.Popen(list(map(str, self.call)), stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                list(map(str, self.call)),
+                stdout=log,
+                stderr=log,
+                env=os.environ | {"FOREREAD_CACHE": self.cache},
+            )
         eventually(lambda: self.process.poll() is not None or httpx.get(self.url).is_success)
         assert self.process.poll() is None, self.log.read_text()
         return self

@@ -95,7 +95,10 @@ def test_signed_reports_join_the_archive_and_train(service, phantom, tmp_path):
     }
 
 
-def test_a_forgotten_patient_is_gone_from_the_store_and_the_cache(service, model, tmp_path):
+def test_a_forgotten_patient_is_gone_from_the_store_and_the_cache(
+    service, model, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("FOREREAD_CACHE", service.cache)
     files, other = scanned(tmp_path, head=True), service.add(scanned(tmp_path, head=False))
     study = service.complete(service.add(files))
     study = service.sign(

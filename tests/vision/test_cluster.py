@@ -3,7 +3,6 @@ import signal
 
 import pytest
 from making import QUICK, altered, save_picture, scan
-
 from servers import free_port
 
 import foreread

@@ -18,10 +18,13 @@ from foreread.errors import FileError
 from foreread.exchange.measurements import Measurement, measurements
 from foreread.exchange.structured_report import MANUFACTURER
 from foreread.exchange.subject import Instance, Subject, derived_uid, header_of, instance_of
+from foreread.parallel import in_order
 from foreread.review import studies
 from foreread.review.refusals import Conflict, Refusal, TooLarge
 from foreread.review.store import Database, Store, record
 from foreread.study import File
+
+_WRITERS = 8  # they mostly wait for the disk, which then flushes several files at once
 
 
 class Received(BaseModel):
@@ -82,8 +85,8 @@ def take_in(
         else:  # elsewhere in an export, it is the viewer's icon or preview
             unused.append(f"{file.name} was not used: it has no header to say whose it is.")
             damaged += [(file, unused[-1])] if beside else []
-    for arrival in (arrival for group in groups.values() for arrival in group.arrivals):
-        store.keep(arrival.file, arrival.digest)
+    arrivals = [arrival for group in groups.values() for arrival in group.arrivals]
+    list(in_order(lambda arrival: store.keep(arrival.file, arrival.digest), arrivals, _WRITERS))
     with store.writing() as database:
         taken = []
         for group in groups.values():
