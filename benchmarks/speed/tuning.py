@@ -10,7 +10,7 @@ from timing import compare, row, seconds
 import foreread
 from foreread.progress import silent
 
-CASES, EPOCHS, REPORTS = 12, 6, 8
+CASES, EPOCHS, REPORTS = 8, 30, 8  # ORM-RAG tunes for 30 epochs
 
 
 def tuning(given):

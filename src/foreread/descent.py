@@ -48,7 +48,7 @@ def descend(
         bf16=precision() == torch.bfloat16,
         use_cpu=device().type == "cpu",
         seed=seed,
-        save_strategy="epoch",
+        save_strategy="no",  # by the clock instead
         save_total_limit=2,
         logging_strategy="no",
         report_to="none",

@@ -97,8 +97,9 @@ def test_images_share_a_token_budget_and_control_tokens_stay_text(tiny_writer, e
 
 
 def test_full_tuning_learns_to_write_and_a_stopped_run_resumes_exactly(
-    tiny_writer, examples, tmp_path
+    tiny_writer, examples, tmp_path, monkeypatch
 ):
+    monkeypatch.setattr("foreread.descent._CHECKPOINT_SECONDS", 0)
     tuning = settings(
         tiny_writer, lora_rank=0, schedule={"epochs": 40, "batch": 2, "learning_rate": 0.02}
     )
@@ -114,7 +115,7 @@ def test_full_tuning_learns_to_write_and_a_stopped_run_resumes_exactly(
     with pytest.raises(KeyboardInterrupt):
         train_writer(examples, tuning, 0, tmp_path / "a", stopping)
     folders = [train_writer(examples, tuning, 0, tmp_path / name, stopping) for name in "ab"]
-    assert steps == [40, 11, 40]
+    assert steps == [40, 20, 40]
     resumed, whole = (
         safetensors.torch.load_file(folder / "model.safetensors") for folder in folders
     )

@@ -27,8 +27,8 @@ class Attention(Stored):
     def glance(self, patches: Patches, modality: int) -> Floats:
         """The two sums, for the frames of one image. Those of several images add up."""
         weights, votes = self.patch_scores(patches, modality)
-        sums: Floats = np.stack([(weights * votes).sum(1), weights.sum(1)])
-        return sums / len(patches)
+        sums: Floats = np.stack([(weights * votes).sum(1), weights.sum(1)]) / len(patches)
+        return sums
 
     def scores(self, glances: Floats) -> Floats:
         """From summed glances, with any leading axes."""

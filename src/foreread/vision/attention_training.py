@@ -156,7 +156,7 @@ def _held_out(attention: Attention, bags: Bags, folds: Indices) -> Floats:
     members = [_member(attention, n) for n in range(len(attention.bias))]
 
     def scores(case: int) -> Floats:
-        member = members[folds[case]]
+        member = members[int(folds[case])]
         glances = [member.glance(bags.patches(n), modality) for n, modality in bags.cases[case]]
         return member.scores(np.sum(glances, 0))
 

@@ -8,6 +8,7 @@ export function logIn() {
     const fields = () => [
       field("Name", "name", { autocomplete: "username" }),
       field("Password", "password", { type: "password", autocomplete: "current-password" }),
+      h("small", {}, "The first account is made from the link that foreread prints when it starts."),
     ];
     document.body.classList.add("locked");
     while (!(await dialog("Log in", fields(), "Log in", (login) => call("POST", "/login", login))));
