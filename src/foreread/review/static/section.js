@@ -47,7 +47,7 @@ export class SectionEditor {
     refill(this.head, h("h2", {}, section.heading || section.name || "Report"),
       section.state === "uncertain" && !open ? badge("normal", "checked")
         : !asDrafted && section.state !== "uncertain" && section.sentences.length && !open ? badge("edited") : badge(section.state),
-      section.confidence !== null && section.images.length > 0 && h("small", { title: "The model’s confidence" }, percent(section.confidence)),
+      section.state !== "uncertain" && section.images.length > 0 && h("small", { title: "The model’s confidence" }, percent(section.confidence)),
       editable && open && button("Confirm", () => this.on.confirm(this), ".confirm", { "data-key": "confirm" }));
     refill(this.notes,
       editable && section.unconfirmed && section.doubts.map((doubt) => h("p.doubt", {}, doubt)),
