@@ -74,9 +74,13 @@ def test_rated_sheets_give_the_papers_figures_however_they_were_typed_and_saved(
     ) == (0.5, 0.25, 0.75)
     assert (figures["validity_generic"], figures["redundancy"]) == (0.5, round(1 / len(labels), 4))
     book = openpyxl.Workbook()
-    for row in [list(labels[0]), [1, "a", "invalid", 2], [2, "b", "invalid", None]]:
+    for row in [
+        [name.replace("(", "（") for name in labels[0]],
+        [1, "a", "invalid", 2],
+        [2, "b", "invalid", None],
+    ]:
         book.active.append(row)
-    book.save(sheets / "audit-labels.xlsx")
+    book.save(sheets / "audit-labels.XLSX")
     assert (read_audit(sheets)["validity_invalid"], read_audit(sheets)["redundancy"]) == (1, 0.5)
     assert "may hold ratings" in command("label", phantom, "-o", sheets, "--audit").stderr
     rate(sheets / "audit-reports.csv", correct=["maybe"])

@@ -1,6 +1,7 @@
 """Fact-Flow's audit of stage 1: sheets for a clinician to rate, and the figures that they give."""
 
 import random
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -72,7 +73,9 @@ def _named(section: str, label: str) -> str:
 
 
 def _files(folder: Path, stem: str) -> list[Path]:
-    return [path for path in sorted(folder.glob(f"{stem}.*")) if path.suffix in TABLE_SUFFIXES]
+    return [
+        path for path in sorted(folder.glob(f"{stem}.*")) if path.suffix.lower() in TABLE_SUFFIXES
+    ]
 
 
 def _sheet(folder: Path, stem: str, needed: str) -> dict[str, dict[str, str]]:
@@ -83,7 +86,7 @@ def _sheet(folder: Path, stem: str, needed: str) -> dict[str, dict[str, str]]:
     try:
         for lines in readings(File(path, path.name)):
             for _, header in lines:
-                fields = [plain_word(cell.partition("(")[0]) for cell in header]
+                fields = [plain_word(re.split("[(（]", cell)[0]) for cell in header]
                 if needed in fields:
                     return {
                         f"{path}, row {number}": dict(zip(fields, cells, strict=False))
