@@ -65,8 +65,7 @@ class Draft:
 
     @property
     def text(self) -> str:
-        lines = (f"{s.heading}: {s.text}" if s.heading else s.text for s in self.sections)
-        return "\n".join(lines)
+        return "\n".join(headed(s.heading, s.text) for s in self.sections)
 
     def to_json(self) -> str:
         values = asdict(self)
@@ -81,3 +80,8 @@ class Draft:
         )
         lines = [title, *(f"Warning: {warning}" for warning in self.warnings), self.text]
         return "\n".join(line for line in lines if line)
+
+
+def headed(heading: str, text: str) -> str:
+    """A section as one line of a report."""
+    return f"{heading}: {text}" if heading else text

@@ -160,3 +160,7 @@ def _check_size(size: int, limit: int) -> None:
 
 def _unlistable(error: OSError) -> None:
     raise ArchiveError(f"Cannot list {error.filename}: {error.strerror}.") from error
+
+
+def folder_of(file: File) -> PurePosixPath:
+    return PurePosixPath(file.name).parent

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from pathlib import Path, PurePosixPath
 
-from foreread.archive.files import is_zip, list_files, printable
+from foreread.archive.files import folder_of, is_zip, list_files, printable
 from foreread.archive.inventory import take_inventory
 from foreread.errors import ArchiveError
 from foreread.study import File, Image, Study
@@ -30,13 +30,13 @@ def find_studies(path: Path, most_images: int) -> list[Study]:
     for file, header in found.dicom:
         groups[header.patient, header.study].append(file)
     # In a DICOM export, pictures elsewhere are the viewer's icons and previews.
-    scanned = {_folder(file) for file, _ in found.dicom}
-    pictures = [file for file in found.pictures if not scanned or _folder(file) in scanned]
+    scanned = {folder_of(file) for file, _ in found.dicom}
+    pictures = [file for file in found.pictures if not scanned or folder_of(file) in scanned]
     skipped = len(found.skipped) + len(found.reports) + len(found.pictures) - len(pictures)
     damaged = [(file, f"{file.name} was not used: {reason}.") for file, reason in found.damaged]
     if len(groups) > 1:
         return _several(name, groups, damaged, pictures, skipped)
-    if len({_folder(file) for file in pictures}) > 1 and len(pictures) > most_images:
+    if len({folder_of(file) for file in pictures}) > 1 and len(pictures) > most_images:
         reason = (
             f"{name} holds several folders of images, which may be of different patients. Give "
             "each study's own folder."
@@ -61,7 +61,7 @@ def _several(
     unplaced = damaged + [
         (f, f"{f.name} was not used: it has no header to say whose it is.") for f in pictures
     ]
-    folders = {key: {_folder(file) for file in files} for key, files in groups.items()}
+    folders = {key: {folder_of(file) for file in files} for key, files in groups.items()}
     occupied = set[PurePosixPath]().union(*folders.values())
     uses = Counter(study for _, study in groups)
     return [
@@ -69,13 +69,11 @@ def _several(
             id=printable(key[1]) if key[1] and uses[key[1]] == 1 else f"{name}-{number}",
             images=tuple(map(Image, files)),
             problems=tuple(
-                p for f, p in unplaced if _folder(f) in folders[key] or _folder(f) not in occupied
+                p
+                for f, p in unplaced
+                if folder_of(f) in folders[key] or folder_of(f) not in occupied
             ),
             skipped=skipped,
         )
         for number, (key, files) in enumerate(groups.items(), 1)
     ]
-
-
-def _folder(file: File) -> PurePosixPath:
-    return PurePosixPath(file.name).parent

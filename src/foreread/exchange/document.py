@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from foreread.draft import NOTICE, Draft
+from foreread.draft import NOTICE, Draft, headed
 from foreread.exchange.subject import Instance, Subject, identify, iso_date
 from foreread.study import Study
 
@@ -62,7 +62,7 @@ class Document(BaseModel):
 
     @property
     def text(self) -> str:
-        return "\n".join(f"{head}: {text}" if head else text for head, text in self.passages)
+        return "\n".join(headed(head, text) for head, text in self.passages)
 
     @property
     def particulars(self) -> list[tuple[str, str]]:

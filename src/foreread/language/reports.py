@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from foreread.draft import headed
 from foreread.language.blanks import blank
 from foreread.language.lexicon import Lexicon
 from foreread.language.sections import IMPRESSION, Layout, split
@@ -25,9 +26,7 @@ class Report:
     def text(self, layout: Layout) -> str:
         parts = [(s.heading, self.sections.get(s.name, "")) for s in layout.sections]
         parts.append((layout.impression or "", self.impression))
-        return "\n".join(
-            f"{heading}: {body}" if heading else body for heading, body in parts if body
-        )
+        return "\n".join(headed(heading, body) for heading, body in parts if body)
 
     def described(self, section: str, layout: Layout) -> str:
         """What the report says of a section: with only one, the impression is about it too."""

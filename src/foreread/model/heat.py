@@ -23,9 +23,8 @@ def heat_map(
     if number >= len(frames):
         raise ModelError("The image has no such frame.")
     scan, box = framed(frames[number])
-    (descriptors, patches), modality = trunk.describe([scan]), 0
-    if router := state.modality_router:
-        modality = int(router.probabilities(state.projection(descriptors[0]), patches).argmax())
+    descriptors, patches = trunk.describe([scan])
+    modality = state.modality_of(state.projection(descriptors[0]), patches)
     weights, votes = (part[..., column] for part in attention.patch_scores(patches, modality))
     share = (weights / weights.sum(1, keepdims=True)).mean(0)
     heat = share / share.max() * sigmoid(votes + attention.bias[:, column, None]).mean(0)

@@ -55,9 +55,8 @@ def sight(
             )
             continue
         vector, patches = state.projection(descriptors[familiar].mean(0)), patches[familiar]
-        chances, modality = _organ_chances(vector, patches, state, moved.get(name)), 0
-        if state.modality_router:
-            modality = int(state.modality_router.probabilities(vector, patches).argmax())
+        chances = _organ_chances(vector, patches, state, moved.get(name))
+        modality = state.modality_of(vector, patches)
         if tuned:
             own = modality if len(tuned) > 1 else 0
             described = tuned[own].read(one.image.file).descriptors

@@ -9,7 +9,7 @@ from foreread.model.cases import Source
 from foreread.model.plan import Plan
 from foreread.model.section import SectionModel
 from foreread.stored import Stored
-from foreread.study import Flags, Indices
+from foreread.study import Flags, Floats, Indices, Patches
 from foreread.vision.familiarity import Familiarity
 from foreread.vision.projection import Projection
 from foreread.vision.router import Router
@@ -51,3 +51,7 @@ class State(Stored):
     organ_router: Router | None
     modality_router: Router | None
     writing: Writing | None
+
+    def modality_of(self, vector: Floats, patches: Patches) -> int:
+        router = self.modality_router
+        return int(router.probabilities(vector, patches).argmax()) if router else 0

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from foreread.archive.files import opened
+from foreread.draft import headed
 from foreread.errors import ForereadError
 from foreread.language.lexicon import lexicon
 from foreread.progress import Progress
@@ -66,7 +67,7 @@ def _signed(store: Store, numbers: Iterable[int]) -> Iterator[Study]:
         rules, organs = lexicon(row.work.language), row.work.organs
         # "Not assessed" would be learned as the way to describe an organ.
         written = (s for s in row.work.sections if s.text.strip() not in ("", s.unassessed(rules)))
-        lines = (f"{s.drafted.heading}: {s.text}" if s.drafted.heading else s.text for s in written)
+        lines = (headed(s.drafted.heading, s.text) for s in written)
         images = (Image(k.file(store), organs[k.label] or None) for k in kept if k.label in organs)
         name = row.subject.study_uid
         yield Study(name, tuple(images), "\n".join(lines), row.subject.patient_id or name)

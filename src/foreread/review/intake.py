@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 from pydantic import BaseModel
 
 from foreread import limits
-from foreread.archive.files import digest, kind
+from foreread.archive.files import digest, folder_of, kind
 from foreread.archive.inventory import take_inventory
 from foreread.cache import fingerprint
 from foreread.errors import FileError
@@ -50,7 +50,7 @@ class _Group:
 
     @cached_property
     def folders(self) -> set[PurePosixPath]:
-        return {_folder(arrival.file) for arrival in self.arrivals}
+        return {folder_of(arrival.file) for arrival in self.arrivals}
 
     @property
     def key(self) -> str:
@@ -79,7 +79,7 @@ def take_in(
     if not scanned:
         groups |= {group.key: group for group in _by_folder(found.pictures)}
     for file in found.pictures if scanned else ():
-        beside = [group for group in groups.values() if _folder(file) in group.folders]
+        beside = [group for group in groups.values() if folder_of(file) in group.folders]
         if len(beside) == len(groups) == 1:
             beside[0].arrivals.append(_Arrival(file, digest(file)))
         else:  # elsewhere in an export, it is the viewer's icon or preview
@@ -90,7 +90,7 @@ def take_in(
     with store.writing() as database:
         taken = []
         for group in groups.values():
-            problems = [p for f, p in damaged if len(groups) == 1 or _folder(f) in group.folders]
+            problems = [p for f, p in damaged if len(groups) == 1 or folder_of(f) in group.folders]
             taken.append(_add(database, _row(database, group, into), group, problems, user, wait))
     return Received(studies=list(dict.fromkeys(taken)), unused=unused)
 
@@ -109,7 +109,7 @@ def _filed(file: File, is_image: bool) -> _Group | None:
         return None
     if not subject.study_uid:
         stand_in = derived_uid(
-            subject.patient_id, subject.accession, subject.date, str(_folder(file))
+            subject.patient_id, subject.accession, subject.date, str(folder_of(file))
         )
         subject, instance = subject.model_copy(update={"study_uid": stand_in}), Instance("", "", "")
     arrival = _Arrival(file, digest(file), instance if all(instance) else None, measured)
@@ -120,14 +120,10 @@ def _by_folder(pictures: Sequence[File]) -> Iterable[_Group]:
     """Pictures have no headers, so each folder is a study."""
     folders: dict[PurePosixPath, list[_Arrival]] = defaultdict(list)
     for file in pictures:
-        folders[_folder(file)].append(_Arrival(file, digest(file)))
+        folders[folder_of(file)].append(_Arrival(file, digest(file)))
     for folder, arrivals in folders.items():
         uid = derived_uid(*sorted(arrival.digest for arrival in arrivals))
         yield _Group(folder.name or arrivals[0].file.name, Subject(study_uid=uid), arrivals)
-
-
-def _folder(file: File) -> PurePosixPath:
-    return PurePosixPath(file.name).parent
 
 
 def _row(database: Database, group: _Group, into: int | None) -> studies.Row:
