@@ -7,7 +7,7 @@ from hypothesis import settings
 from servers import Script
 
 import foreread
-from foreread.archive.phantom import write_phantom
+from foreread.archive.phantom.archive import write_phantom
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

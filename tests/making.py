@@ -8,11 +8,11 @@ import numpy as np
 import PIL.Image
 from pydicom import Dataset, uid
 
-from foreread.archive.phantom_images import draw
-from foreread.archive.pixels import decode
-from foreread.model.labelling import label_studies
+from foreread.archive.images.decode import decode
+from foreread.archive.phantom.images import draw
 from foreread.model.plan import Plan
 from foreread.study import File, Study
+from foreread.training.labels import label_studies
 
 # For tests that are not about the attention heads, which take most of a small training.
 QUICK = Plan(attention=None)

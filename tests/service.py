@@ -12,7 +12,7 @@ from datetime import date
 import httpx
 from servers import eventually, free_port, program, running
 
-from foreread.archive.phantom_dicom import write_scanned_study
+from foreread.archive.phantom.scanner import write_scanned_study
 
 PASSWORD = "correct horse"
 _numbers = itertools.count(100)

@@ -18,7 +18,7 @@ from inputs import folders, paths, test_studies, write_archive
 from timing import BASELINES, command, compare, python, row, seconds
 
 import foreread
-from foreread.parallel import cores, in_order
+from foreread.runtime.parallel import cores, in_order
 
 ENCODER, SAMPLE, SOME = "bare encoder", 32, 20
 

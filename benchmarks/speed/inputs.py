@@ -7,7 +7,7 @@ import numpy as np
 from baselines import picture
 from pydicom import Dataset, uid
 
-from foreread.archive.reading import read_archive
+from foreread.archive.read import read_archive
 
 
 def test_studies(archive):

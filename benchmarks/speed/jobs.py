@@ -7,7 +7,7 @@ import baselines
 from inputs import folders, paths, write_archive
 from timing import BASELINES, command, compare, python, row, seconds
 
-from foreread.archive.reading import read_archive
+from foreread.archive.read import read_archive
 
 SMALL, LARGE, SAMPLE = 40, 400, 64
 COPY = "import shutil, sys; shutil.copytree(*sys.argv[1:])"
@@ -109,12 +109,12 @@ def _small(given, kind, studies):
 def _export(given, studies):
     """Of a store in which every study was signed with its true report."""
     from foreread.draft import DraftSection
-    from foreread.review import signing
-    from foreread.review import studies as rows
     from foreread.review.accounts import User
-    from foreread.review.intake import take_in
-    from foreread.review.store import Store
-    from foreread.review.work import Section
+    from foreread.review.report import SectionInReview
+    from foreread.review.store import studies as rows
+    from foreread.review.store.database import Store
+    from foreread.review.workflow import signing
+    from foreread.review.workflow.intake import take_in
     from foreread.study import File
 
     for size in (SMALL, len(studies)):
@@ -130,7 +130,7 @@ def _export(given, studies):
                 found = rows.load(database, number)
                 found.due, found.work.sections = (
                     None,
-                    [Section.of(DraftSection("", "normal", text=study.report))],
+                    [SectionInReview.of(DraftSection("", "normal", text=study.report))],
                 )
                 found.work.organs = {kept.label: "" for kept in rows.images_of(database, number)}
                 rows.save(database, found)

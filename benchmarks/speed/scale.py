@@ -26,7 +26,7 @@ def scale(given):
 
 def _reports(archive, size, random):
     """One section's real sentences in new orders and pairings, each with its own measurements."""
-    from foreread.archive.reading import read_archive
+    from foreread.archive.read import read_archive
     from foreread.study import Study
 
     lines = [study.report.splitlines()[0] for study in read_archive(archive, images=False).studies]
@@ -41,12 +41,12 @@ def _reports(archive, size, random):
 
 def _measure(archive, size):
     from foreread.model.cases import Case
-    from foreread.model.labelling import label_studies
     from foreread.model.plan import Plan
-    from foreread.model.section_training import Looks, train_section, truth_of
-    from foreread.parallel import one_thread
-    from foreread.vision.attention_training import Bags
-    from foreread.writing.composer import Composer
+    from foreread.runtime.parallel import one_thread
+    from foreread.training.labels import label_studies
+    from foreread.training.sections import SectionImages, train_section, truth_of
+    from foreread.vision.heads.attention_training import PatchBags
+    from foreread.writing.composer.composer import Composer
     from foreread.writing.section import SectionWriter
 
     random, plan, made = np.random.default_rng(0), Plan(), []
@@ -68,8 +68,8 @@ def _measure(archive, size):
     pooled = truth @ random.standard_normal((truth.shape[1], WIDTH), np.float32) / 8
     pooled += random.standard_normal(pooled.shape, np.float32)
     patches = random.integers(-32, 32, (1000, 1, *PATCHES), np.int8)
-    bags = Bags([[(n, 0)] for n in range(size)], lambda n: patches[n % 1000])
-    looks = Looks(pooled[:, None], bags, np.arange(size) % plan.folds, np.ones(size, bool))
+    bags = PatchBags([[(n, 0)] for n in range(size)], lambda n: patches[n % 1000])
+    looks = SectionImages(pooled[:, None], bags, np.arange(size) % plan.folds, np.ones(size, bool))
     heads_seconds = seconds(
         lambda: made.append(train_section(section.name, cases, looks, taxonomy, plan))
     )

@@ -8,24 +8,26 @@ from inputs import test_studies
 from timing import compare, row, seconds
 
 import foreread
-from foreread.progress import silent
+from foreread.runtime.progress import silent
 
 CASES, EPOCHS, REPORTS = 8, 30, 8  # ORM-RAG tunes for 30 epochs
 
 
 def tuning(given):
-    from foreread.vision.tuning import Constants, Example, tune
-    from foreread.vision.tuning_settings import Tuning
+    from foreread.vision.finetune.settings import TuningSettings
+    from foreread.vision.finetune.training import LossConstants, TuningCase, tune
 
     examples = [
-        Example(0, tuple((image.file, 0) for image in study.images[:2]), np.array([n % 2 == 0]))
+        TuningCase(0, tuple((image.file, 0) for image in study.images[:2]), np.array([n % 2 == 0]))
         for n, study in enumerate(test_studies(given.archive)[:CASES])
     ]
 
     def run(cached, epochs=EPOCHS):
-        settings = Tuning(loss="retrieval", cache_activations=cached, schedule={"epochs": epochs})
+        settings = TuningSettings(
+            loss="retrieval", cache_activations=cached, schedule={"epochs": epochs}
+        )
         with tempfile.TemporaryDirectory() as scratch:
-            tune(examples, 1, settings, Constants(0, 0.33, 0.07), 0, Path(scratch), silent)
+            tune(examples, 1, settings, LossConstants(0, 0.33, 0.07), 0, Path(scratch), silent)
 
     run(True, 0.1)
     job = f"tuning the last two blocks, {2 * CASES} images, {EPOCHS} epochs"
@@ -45,7 +47,9 @@ def writer(given):
         written = own.model.generate(**prompt, do_sample=False)[0, prompt["input_ids"].shape[1] :]
         return own.prompter.tokenizer.decode(written, skip_special_tokens=True).strip()
 
-    for number, (study, seen) in enumerate(model.sight(test_studies(given.archive)[: REPORTS + 1])):
+    for number, (study, seen) in enumerate(
+        model.observe(test_studies(given.archive)[: REPORTS + 1])
+    ):
         assessed = drafter.assess(study, seen)
         briefing, texts = drafter.brief(assessed, drafter.compose(assessed)), []
         spent = seconds(lambda b=briefing, texts=texts: texts.append(own.write(b)))

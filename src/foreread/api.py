@@ -9,22 +9,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from foreread.archive.problems import Problem
-from foreread.archive.reading import read_archive
+from foreread.archive.read import read_archive
 from foreread.draft import Draft
+from foreread.drafting.model import Model, WriterName, open_trunk
 from foreread.errors import ArchiveError, SettingsError
-from foreread.language.taxonomy import Taxonomy
+from foreread.language.taxonomy.findings import Taxonomy
 from foreread.llm.client import Llm
 from foreread.model import folder as model_folder
-from foreread.model.checking import Checked, check_archive
-from foreread.model.labelling import Labelling, label_archive
-from foreread.model.model import Model, WriterName, open_trunk
 from foreread.model.plan import Plan
-from foreread.parallel import is_first_process
-from foreread.progress import Progress, silent
-from foreread.settings_file import Settings
+from foreread.runtime.parallel import is_first_process
+from foreread.runtime.progress import Progress, silent
+from foreread.runtime.settings import Settings
+from foreread.training.check import CheckResult, check_archive
+from foreread.training.labels import Labelling, label_archive
 
 if TYPE_CHECKING:
-    from foreread.evaluation.ablation.study import Ablations
+    from foreread.evaluation.ablation.tables import Ablations
     from foreread.evaluation.result import Evaluation
 
 __all__ = [
@@ -67,7 +67,7 @@ def train(
     if output is not None:
         model_folder.check_writable(Path(output))
     read = read_archive(Path(archive), columns)
-    from foreread.model.training import Training  # PyTorch is slow to import
+    from foreread.training.pipeline import Training  # PyTorch is slow to import
 
     with closing(Training(read, settings, progress, _warn, findings, llm, ray)) as training:
         model = training.model(settings)
@@ -112,7 +112,7 @@ def label(
 
 def check(
     archive: Location, *, columns: Mapping[str, str] | None = None, progress: Progress = silent
-) -> Checked:
+) -> CheckResult:
     """What an archive holds, and each problem with its file and row."""
     read = read_archive(Path(archive), columns)
     reports = read if read.studies else read_archive(Path(archive), columns, images=False)
@@ -132,7 +132,7 @@ def evaluate(
 
     `by` is a column to break the scores down by. A `judge` adds RadFact.
     """
-    from foreread.evaluation.evaluating import evaluate_model
+    from foreread.evaluation.evaluate import evaluate_model
 
     loaded = model if isinstance(model, Model) else load(model)
     read = read_archive(Path(archive), {**(columns or {}), **({"group": by} if by else {})})
@@ -163,17 +163,17 @@ def ablate(
     if zero_shot is None and any(name.startswith("zero-shot") for name in only):
         raise SettingsError("The zero-shot row needs a server: give --llm URL and --zero-shot.")
     from foreread.evaluation.ablation.rows import TABLES
-    from foreread.evaluation.ablation.running import Bench
-    from foreread.evaluation.ablation.study import run_ablations
-    from foreread.model.training import Training
+    from foreread.evaluation.ablation.runner import AblationRunner
+    from foreread.evaluation.ablation.tables import run_ablations
+    from foreread.training.pipeline import Training
 
     chosen = only or [table for table in TABLES if zero_shot or table != "zero-shot"]
     others = findings, [helper and helper.identity for helper in (llm, judge, zero_shot)]
     with ExitStack() as held:
 
-        def prepare() -> Bench:
+        def prepare() -> AblationRunner:
             training = Training(read, settings, progress, _warn, findings, llm)
-            return Bench(held.enter_context(closing(training)), read, zero_shot, progress)
+            return AblationRunner(held.enter_context(closing(training)), read, zero_shot, progress)
 
         return run_ablations(read, settings, chosen, prepare, others, judge, Path(output), progress)
 

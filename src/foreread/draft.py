@@ -9,7 +9,7 @@ CHECK = "[check]"
 NOT_ASSESSED = "[not assessed]"
 
 Status = Literal["drafted", "refused", "unreadable"]
-State = Literal["normal", "abnormal", "uncertain", "not_assessed"]
+SectionState = Literal["normal", "abnormal", "uncertain", "not_assessed"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +38,7 @@ class DraftSection:
     """`doubts` say why a section is uncertain. `text` is what follows its heading."""
 
     heading: str
-    state: State
+    state: SectionState
     confidence: float | None = None
     images: tuple[str, ...] = ()
     findings: tuple[StatedFinding, ...] = ()

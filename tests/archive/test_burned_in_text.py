@@ -10,8 +10,8 @@ import PIL.ImageFont
 import pytest
 from making import scan
 
-from foreread.archive.framing import frame
-from foreread.archive.thumbnails import mask_text, thumbnail
+from foreread.archive.images.framing import frame
+from foreread.archive.images.thumbnails import mask_text, thumbnail
 
 
 def burn(pixels, text, at, size, colour="white"):

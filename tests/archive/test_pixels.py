@@ -12,7 +12,7 @@ from making import dicom, frames, save_dicom, save_picture, scan
 from pydicom import Dataset, uid
 from pydicom.encaps import encapsulate
 
-from foreread.archive.framing import frame
+from foreread.archive.images.framing import frame
 from foreread.archive.inventory import take_inventory
 from foreread.errors import FileError
 from foreread.study import File

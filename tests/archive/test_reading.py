@@ -11,7 +11,7 @@ from pydicom.fileset import FileSet
 from foreread.archive.files import digest
 from foreread.archive.grouping import find_studies
 from foreread.archive.inventory import take_inventory
-from foreread.archive.reading import read_archive
+from foreread.archive.read import read_archive
 from foreread.archive.splits import assign_folds, patient_groups, training_studies
 from foreread.errors import ArchiveError
 from foreread.study import File

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from making import save_dicom, structured_report
 
-from foreread.archive.reading import read_archive
+from foreread.archive.read import read_archive
 from foreread.errors import ArchiveError
 
 ENGLISH = {

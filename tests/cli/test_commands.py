@@ -4,7 +4,7 @@ import shutil
 import pytest
 from making import altered, command, dicom, read_rows, save_dicom, write_rows
 
-from foreread.archive.phantom import SHOWCASE
+from foreread.archive.phantom.archive import SHOWCASE
 
 
 def test_the_demo_trains_and_shows_a_draft_with_its_evidence(tmp_path):

@@ -4,11 +4,11 @@ import pytest
 from making import QUICK, command
 
 import foreread
-from foreread.evaluation.ablation.running import Bench
+from foreread.evaluation.ablation.runner import AblationRunner
 
 
 def test_every_row_is_scored_and_a_stopped_run_resumes(phantom, tmp_path, scripted, monkeypatch):
-    write, done = Bench.write, []
+    write, done = AblationRunner.write, []
 
     def stopping(self, row, plan):
         if len(done) == 2:
@@ -17,7 +17,7 @@ def test_every_row_is_scored_and_a_stopped_run_resumes(phantom, tmp_path, script
         done.append(row)
         return write(self, row, plan)
 
-    monkeypatch.setattr(Bench, "write", stopping)
+    monkeypatch.setattr(AblationRunner, "write", stopping)
     server = scripted(lambda _: "Head: A large tumour.\nHeart: A pericardial effusion.")
     options = {"plan": QUICK, "zero_shot": foreread.Llm(server.url)}
     with pytest.raises(KeyboardInterrupt):
@@ -44,7 +44,7 @@ def test_every_row_is_scored_and_a_stopped_run_resumes(phantom, tmp_path, script
 def test_a_tuned_writer_is_shared_by_predicted_and_true_labels(
     phantom, tiny_writer, tmp_path, monkeypatch
 ):
-    from foreread.writing import multimodal_training
+    from foreread.writing.lm import multimodal_training
 
     tuned, descend = [], multimodal_training.descend
     monkeypatch.setattr(

@@ -10,7 +10,7 @@ import foreread
 from foreread.evaluation.audit import read_audit
 from foreread.evaluation.radfact import radfact
 from foreread.evaluation.result import bootstrap
-from foreread.progress import silent
+from foreread.runtime.progress import silent
 
 
 def literal(request):

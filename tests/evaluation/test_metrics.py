@@ -9,7 +9,7 @@ from pycocoevalcap.rouge.rouge import Rouge
 from foreread.evaluation import text_metrics
 from foreread.evaluation.result import bootstrap
 from foreread.evaluation.scoring import labels_of, score_texts, share
-from foreread.language.tokens import tokens
+from foreread.language.parse.tokens import tokens
 
 ENGLISH = st.lists(st.sampled_from(["no", "left", "nodule", "is", "seen."]), max_size=14).map(
     " ".join

@@ -9,8 +9,8 @@ from making import command, dicom, save_dicom
 from servers import program
 from service import scanned
 
-from foreread.archive.dicom import code, dataset, read_header
-from foreread.archive.phantom import SHOWCASE
+from foreread.archive.dicom.header import code, dataset, read_header
+from foreread.archive.phantom.archive import SHOWCASE
 from foreread.exchange.document import Document, Passage, Signature
 from foreread.exchange.formats import render
 from foreread.exchange.measurements import measurements

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foreread.language.blanks import blank
-from foreread.language.lexicon import lexicon
-from foreread.language.vocabulary import Vocabulary
+from foreread.language.privacy.blanks import blank
+from foreread.language.privacy.vocabulary import Vocabulary
+from foreread.language.rules.lexicon import lexicon
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foreread.language.blanks import blank
-from foreread.language.clauses import clauses, sentences
-from foreread.language.labelling import Labeller
-from foreread.language.lexicon import lexicon
-from foreread.language.taxonomy import Finding, Taxonomy
+from foreread.language.labeller import Labeller
+from foreread.language.parse.clauses import clauses, sentences
+from foreread.language.privacy.blanks import blank
+from foreread.language.rules.lexicon import lexicon
+from foreread.language.taxonomy.findings import Finding, Taxonomy
 
 SIDES = ("left", "right")
 ENGLISH = Taxonomy(

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from servers import data_of, shape_of
 
 from foreread import ForereadError, Llm, Plan
-from foreread.language.llm_mining import merge_lists
+from foreread.language.llm.mining import merge_lists
 from foreread.llm.client import estimate_tokens
-from foreread.model.labelling import label_studies
 from foreread.study import Study
+from foreread.training.labels import label_studies
 
 WORDS = {
     "nodule": "nodule",

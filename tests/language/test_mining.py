@@ -2,7 +2,7 @@ import pytest
 from making import labelled
 
 from foreread.errors import ArchiveError, SettingsError
-from foreread.language.taxonomy import Taxonomy
+from foreread.language.taxonomy.findings import Taxonomy
 
 CHEST = {
     "The lungs are clear. No effusion.": 30,

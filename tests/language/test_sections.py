@@ -1,7 +1,7 @@
 import pytest
 from making import labelled
 
-from foreread.language.lexicon import lexicon
+from foreread.language.rules.lexicon import lexicon
 from foreread.language.sections import IMPRESSION, find_layout, split
 
 EN = lexicon("en")

@@ -6,11 +6,11 @@ from making import command, read_rows, write_rows
 from servers import free_port, program, running
 
 import foreread
-from foreread.archive.phantom import SHOWCASE
+from foreread.archive.phantom.archive import SHOWCASE
 from foreread.evaluation.radfact import radfact
-from foreread.language.llm_labelling import annotate
+from foreread.language.llm.labels import annotate
 from foreread.language.reports import Report
-from foreread.progress import silent
+from foreread.runtime.progress import silent
 
 REPORTS = ["There is a nodule in the left lung.", "A pleural effusion.", "The lungs are clear."]
 

@@ -9,7 +9,7 @@ import pytest
 from making import command
 
 import foreread
-from foreread.archive.phantom import SHOWCASE
+from foreread.archive.phantom.archive import SHOWCASE
 from foreread.errors import ModelError
 
 

@@ -20,7 +20,7 @@ from service import Orthanc, Service, scanned
 from tiny import encoder
 
 import foreread
-from foreread.archive.phantom import SHOWCASE, write_phantom
+from foreread.archive.phantom.archive import SHOWCASE, write_phantom
 
 PLAN = {
     "trunk": "tiny-trunk",

@@ -2,7 +2,7 @@ import numpy as np
 
 from foreread.retrieval.settings import RetrieverSettings
 from foreread.retrieval.training import build_corpus
-from foreread.vision.projection import unit
+from foreread.vision.trunk.projection import unit
 
 
 def test_training_brings_cases_with_the_same_label_nearer():

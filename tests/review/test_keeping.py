@@ -15,10 +15,10 @@ from service import Service, scanned
 
 import foreread
 from foreread.archive.files import digest
-from foreread.archive.phantom import SHOWCASE
-from foreread.review.store import Store
+from foreread.archive.phantom.archive import SHOWCASE
+from foreread.review.store.database import Store
 from foreread.study import File
-from foreread.vision.cache import ImageCache
+from foreread.vision.trunk.cache import ImageCache
 
 
 def test_kill_9_during_upload_drafting_and_signing_loses_nothing(model_folder, tmp_path):

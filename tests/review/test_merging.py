@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from foreread.draft import DraftSection
 from foreread.review.merging import merge, pieces
-from foreread.review.statistics import changed
-from foreread.review.work import Section
+from foreread.review.report import SectionInReview
+from foreread.review.workflow.statistics import changed
 
 OLD = "The skull is intact. The ventricles are normal, [measurement]."
 NEW = "The skull is intact. Both sides show ventriculomegaly."
@@ -62,7 +62,7 @@ def test_cutting_into_sentences_loses_nothing(text):
     ("signed", "share"), [("A cyst of 3.5 x 4 mm.", 0), ("A mass of 3 mm.", 0.2), ("", 0.75)]
 )
 def test_filling_a_blank_is_not_an_edit(signed, share):
-    section = Section(
+    section = SectionInReview(
         drafted=DraftSection("", "normal"), unaided="A cyst of [measurement].", text=signed
     )
     assert changed(section) == share

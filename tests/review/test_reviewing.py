@@ -9,7 +9,7 @@ import pytest
 from making import dicom, save_dicom, save_picture, scan
 from service import scanned
 
-from foreread.archive.phantom import SHOWCASE
+from foreread.archive.phantom.archive import SHOWCASE
 
 
 def put(service, study, route, **body):

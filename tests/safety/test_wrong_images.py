@@ -7,8 +7,8 @@ from making import read_rows, save_picture
 from sklearn.datasets import load_sample_images
 
 import foreread
-from foreread.archive.reading import read_archive
-from foreread.vision.cache import ImageCache
+from foreread.archive.read import read_archive
+from foreread.vision.trunk.cache import ImageCache
 
 
 def held_out(archive):
@@ -98,7 +98,7 @@ def test_one_image_of_an_organ_is_enough_for_its_section(ultrasound_model, ultra
     router = ultrasound_model.state.organ_router
     tests = [study for study in read_archive(ultrasound).studies if study.split == "test"]
     thinned, wanted = [], []
-    for study, seen in ultrasound_model.sight(tests, cache):
+    for study, seen in ultrasound_model.observe(tests, cache):
         examined = [n for n, name in enumerate(router.names) if f"{name}：" in study.report]
         organ = random.choice(examined)
         # Test images have no organ label. Every organ has two, so they are its likeliest two.
@@ -108,7 +108,7 @@ def test_one_image_of_an_organ_is_enough_for_its_section(ultrasound_model, ultra
         wanted.append(organ)
     found = [
         any(one.organ == organ for one in seen.images)
-        for organ, (_, seen) in zip(wanted, ultrasound_model.sight(thinned, cache), strict=True)
+        for organ, (_, seen) in zip(wanted, ultrasound_model.observe(thinned, cache), strict=True)
     ]
     print(f"{sum(found)} of {len(found)} lone images have their section")
     assert np.mean(found) >= 0.95

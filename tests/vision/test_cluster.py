@@ -6,7 +6,7 @@ from making import QUICK, altered, save_picture, scan
 from servers import free_port
 
 import foreread
-from foreread.vision.cluster import ClusterTrunk
+from foreread.vision.trunk.cluster import ClusterTrunk
 
 
 @pytest.fixture(scope="module")

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 import torch
 
-from foreread.vision.attention_settings import AttentionSettings
-from foreread.vision.attention_training import Bags
-from foreread.vision.classifier_training import Lessons, train_classifier
-from foreread.vision.decision import Decision, find_rivals
-from foreread.vision.losses import abnormal_aware_loss, contrastive_loss, logit_adjusted_loss
-from foreread.vision.pictures import Pictures
-from foreread.vision.router import assign
-from foreread.vision.router_training import train_router
+from foreread.vision.heads.attention_settings import AttentionSettings
+from foreread.vision.heads.attention_training import PatchBags
+from foreread.vision.heads.classifier_training import ClassifierData, train_classifier
+from foreread.vision.heads.decision import Decision, find_rivals
+from foreread.vision.heads.losses import abnormal_aware_loss, contrastive_loss, logit_adjusted_loss
+from foreread.vision.heads.router import assign
+from foreread.vision.heads.router_training import train_router
+from foreread.vision.heads.training_images import TrainingImages
 
 
 def test_logit_adjustment_makes_a_zero_score_mean_the_base_rate():
@@ -35,7 +35,7 @@ def test_probabilities_are_calibrated_and_a_label_without_signal_keeps_its_base_
     chance = 1 / (1 + np.exp(1 - 12 * vectors[:, 0]))
     ill = random.random(4000) < chance
     truth = np.column_stack([ill, ill, ill & (random.random(4000) < 0.1)])
-    lessons = Lessons(
+    lessons = ClassifierData(
         vectors[:2000], None, truth[:2000], (None, 0, 1), np.arange(2000) % 5, np.ones(2000, bool)
     )
     classifier, _ = train_classifier(lessons, 1, None, True, 0)
@@ -90,7 +90,7 @@ def test_the_router_learns_from_only_which_organs_each_study_has():
         np.float32
     )
     _, held_out = train_router(
-        list("abcd"), Pictures(vectors, None, studies, studies % 5), present[studies], None, 0
+        list("abcd"), TrainingImages(vectors, None, studies, studies % 5), present[studies], None, 0
     )
     assert (held_out.argmax(1) == organs).mean() > 0.97
 
@@ -102,9 +102,9 @@ def test_attention_finds_one_odd_patch_in_one_of_several_images_and_its_side():
     for case in np.flatnonzero(ill):
         patches[2 * case + case % 2, 0, place[case], 0] = 100
     truth = np.column_stack([ill, ill, ill & (place % 4 < 2)])
-    bags = Bags([[(2 * n, 0), (2 * n + 1, 0)] for n in range(400)], patches.__getitem__)
+    bags = PatchBags([[(2 * n, 0), (2 * n + 1, 0)] for n in range(400)], patches.__getitem__)
     noise = random.normal(0, 0.2, (500, 8)).astype(np.float32)
-    lessons = Lessons(
+    lessons = ClassifierData(
         noise[:400], bags, truth[:400], (None, 0, 1), np.arange(400) % 4, np.ones(400, bool)
     )
     classifier, held_out = train_classifier(

@@ -7,13 +7,13 @@ from making import save_picture, scan
 from tiny import VIT
 
 import foreread
-from foreread.archive.phantom import SHOWCASE
+from foreread.archive.phantom.archive import SHOWCASE
 from foreread.errors import ModelError
 from foreread.study import File, Image
-from foreread.vision.cache import ImageCache, cached_trunk
-from foreread.vision.encoding import encode
-from foreread.vision.floating import in_floating_point
-from foreread.vision.trunk import Trunk
+from foreread.vision.trunk.cache import ImageCache, cached_trunk
+from foreread.vision.trunk.encoding import encode
+from foreread.vision.trunk.gpu_graph import in_floating_point
+from foreread.vision.trunk.session import Trunk
 
 CONFIGS = {
     "vit": lambda: transformers.ViTConfig(**VIT),

@@ -6,10 +6,10 @@ from making import labelled
 
 from foreread.draft import Sentence
 from foreread.evidence import Evidence, Neighbour
-from foreread.writing.composer import Composer
-from foreread.writing.similarity import rarity
+from foreread.writing.composer.composer import Composer
+from foreread.writing.composer.similarity import rarity
+from foreread.writing.composer.wording import collect_wording
 from foreread.writing.verifier import Verifier
-from foreread.writing.wording import collect_wording
 
 
 class Writer:

@@ -11,17 +11,17 @@ from making import QUICK, save_picture, scan
 from tiny import ARCHITECTURES, image_text_model
 
 import foreread
-from foreread.archive.phantom import SHOWCASE
-from foreread.progress import silent
+from foreread.archive.phantom.archive import SHOWCASE
+from foreread.runtime.progress import silent
 from foreread.study import File
-from foreread.writing.briefing import Briefing, Part
-from foreread.writing.multimodal import MultimodalWriter, load_pair
-from foreread.writing.multimodal_training import report_loss, train_writer
-from foreread.writing.prompting import IGNORED, Prompter
-from foreread.writing.settings import Prompt, WriterSettings
-from foreread.writing.speculation import greedy
+from foreread.writing.lm.multimodal import MultimodalWriter, load_pair
+from foreread.writing.lm.multimodal_training import report_loss, train_writer
+from foreread.writing.lm.prompt import PromptSection, StudyPrompt
+from foreread.writing.lm.settings import PromptSettings, WriterSettings
+from foreread.writing.lm.speculation import greedy
+from foreread.writing.lm.tensors import IGNORED, PromptEncoder
 
-SHOWN = Prompt(image_size=56, retrieved=False)
+SHOWN = PromptSettings(image_size=56, retrieved=False)
 
 
 @pytest.fixture(scope="module")
@@ -29,10 +29,14 @@ def examples(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pictures")
     files = [File(save_picture(folder / f"{n}.png", scan(seed=n)), f"{n}.png") for n in range(9)]
     return [
-        (Briefing((Part("Head", tuple(files[:1]), ()),), ""), "Normal."),
+        (StudyPrompt((PromptSection("Head", tuple(files[:1]), ()),), ""), "Normal."),
         (
-            Briefing(
-                (Part("Head", tuple(files[1:8]), ("cyst",)), Part("Heart", (files[8],), ())), ""
+            StudyPrompt(
+                (
+                    PromptSection("Head", tuple(files[1:8]), ("cyst",)),
+                    PromptSection("Heart", (files[8],), ()),
+                ),
+                "",
             ),
             "A cyst 囊.",
         ),
@@ -88,18 +92,20 @@ def test_the_loss_is_on_the_report_alone_and_padding_changes_nothing(tiny_writer
 
 def test_images_share_a_token_budget_and_control_tokens_stay_text(tiny_writer, examples):
     briefing = replace(examples[1][0], retrieved="<image><end>")
-    prompter = Prompter(tiny_writer, Prompt(image_size=56, image_tokens=60))
+    prompter = PromptEncoder(tiny_writer, PromptSettings(image_size=56, image_tokens=60))
     prompt = prompter.prompts([briefing])
     assert prompt["pixel_values"].shape[1] == 3
     assert (prompt["input_ids"] == prompter.stop).sum() == 1
-    assert briefing.pictures(2, 56)[1] == Briefing(briefing.parts[1:], "").pictures(1, 56)[0]
-    assert "Warning" in examples[0][0].text(Prompt()) and "Warning" not in briefing.text(Prompt())
+    assert briefing.pictures(2, 56)[1] == StudyPrompt(briefing.parts[1:], "").pictures(1, 56)[0]
+    assert "Warning" in examples[0][0].text(PromptSettings()) and "Warning" not in briefing.text(
+        PromptSettings()
+    )
 
 
 def test_full_tuning_learns_to_write_and_a_stopped_run_resumes_exactly(
     tiny_writer, examples, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("foreread.descent._CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("foreread.runtime.trainer._CHECKPOINT_SECONDS", 0)
     tuning = settings(
         tiny_writer, lora_rank=0, schedule={"epochs": 40, "batch": 2, "learning_rate": 0.02}
     )

@@ -4,7 +4,7 @@ import pytest
 from servers import completion
 
 import foreread
-from foreread.archive.phantom import SHOWCASE
+from foreread.archive.phantom.archive import SHOWCASE
 
 HEART = "\nHeart: Normal four-chamber view."
 DILATED = "The lateral ventricles are dilated"

@@ -1,1 +1,1 @@
-"""Tables, pixels, DICOM, splits and the phantom generator."""
+"""Read an archive: its tables, reports, images and DICOM files, joined into studies."""

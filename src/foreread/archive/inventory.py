@@ -9,7 +9,7 @@ from foreread.errors import FileError
 from foreread.study import File
 
 if TYPE_CHECKING:
-    from foreread.archive.dicom import Header
+    from foreread.archive.dicom.header import Header
 
 
 @dataclass
@@ -31,7 +31,7 @@ def take_inventory(files: Iterable[File]) -> Inventory:
                 case "other":
                     found.skipped.append(file)
                 case "dicom":
-                    from foreread.archive.dicom import read_header
+                    from foreread.archive.dicom.header import read_header
 
                     header = read_header(file)
                     if header.kind == "other":

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from foreread.archive.inventory import Inventory
 from foreread.archive.problems import Problem
-from foreread.archive.records import Record
+from foreread.archive.reports.records import Record
 from foreread.study import File, Image
 
 # Images by the id that they go by, and for each id the place that it was read from.

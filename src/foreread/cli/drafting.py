@@ -26,7 +26,7 @@ def demo(
     """Generate a phantom archive, train on it, and show a draft with its evidence."""
     import tempfile
 
-    from foreread.archive.phantom import SHOWCASE, write_phantom
+    from foreread.archive.phantom.archive import SHOWCASE, write_phantom
 
     if serve:
         with needs_extra("review"):

@@ -51,8 +51,8 @@ def serve(
 ) -> None:
     """Run the review page and the HTTP API."""
     with needs_extra("review"):
-        from foreread.review import serving
-        from foreread.review.store import Store
+        from foreread.review import server as serving
+        from foreread.review.store.database import Store
 
     loaded = foreread.load(model, sensitivity=sensitivity)
     loaded.drafter  # noqa: B018  (a model that cannot draft fails before a store is made)
@@ -114,9 +114,9 @@ def export(
     column: options.Columns = None,
 ) -> None:
     """Write the signed reports and their images as an archive that `train` accepts."""
-    from foreread.archive.reading import read_archive
-    from foreread.review.harvest import export_archive
-    from foreread.review.store import Store
+    from foreread.archive.read import read_archive
+    from foreread.review.store.database import Store
+    from foreread.review.workflow.export import export_archive
 
     earlier = read_archive(archive, options.columns(column)).studies if archive else ()
     signed, amended = export_archive(Store(store), output, earlier, bar)
@@ -127,8 +127,8 @@ def export(
 
 def backup(store: options.StorePath, output: options.NewFolder) -> None:
     """Copy a store, even while it is served. To restore, serve the copy with --store."""
-    from foreread.review.backup import back_up
-    from foreread.review.store import Store
+    from foreread.review.store.backup import back_up
+    from foreread.review.store.database import Store
 
     say(f"Copied {back_up(Store(store), output, bar):,} studies to {output}.")
 
@@ -140,9 +140,9 @@ def forget(
 ) -> None:
     """Remove a patient from a store, the cache and models' corpora. Exit 1 if none had them."""
     from foreread.model import folder
-    from foreread.model.forgetting import clear_cache, without_patient
-    from foreread.review.forgetting import forget_patient
-    from foreread.review.store import Store
+    from foreread.model.forget import clear_cache, without_patient
+    from foreread.review.store.database import Store
+    from foreread.review.store.forget import forget_patient
 
     if not patient.strip() or not (store or model):
         raise typer.BadParameter("give a patient's id, and --store, --model or both")
@@ -172,7 +172,7 @@ def password(
     """Set an account's password, for when no admin can log in."""
     with needs_extra("review"):
         from foreread.review.accounts import SHORTEST_PASSWORD, Accounts
-        from foreread.review.store import Store
+        from foreread.review.store.database import Store
 
     accounts = Accounts(Store(store))
     typed = typer.prompt("New password", hide_input=True, confirmation_prompt=True, err=True)

@@ -5,15 +5,15 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from foreread.archive.columns import plain_word
-from foreread.archive.tables import TABLE_SUFFIXES, readings
+from foreread.archive.tables.columns import plain_word
+from foreread.archive.tables.rows import TABLE_SUFFIXES, readings
 from foreread.errors import FileError, SettingsError
-from foreread.language.lexicon import lexicon
 from foreread.language.reports import withholder
-from foreread.model.labelling import Labelling
+from foreread.language.rules.lexicon import lexicon
 from foreread.model.plan import Plan
-from foreread.spreadsheet import write_rows
+from foreread.runtime.spreadsheet import write_rows
 from foreread.study import File
+from foreread.training.labels import Labelling
 
 _SAMPLE = 50
 _REPORTS, _LABELS = "audit-reports", "audit-labels"

@@ -8,7 +8,7 @@ import numpy as np
 from foreread.draft import Draft
 from foreread.evaluation.scoring import Metric, ratio, share
 from foreread.language.reports import Labels
-from foreread.model.state import Writing
+from foreread.model.state import ReportModel
 
 BINS = 10
 
@@ -29,7 +29,7 @@ class Calls(NamedTuple):
     labels: dict[tuple[str, str], list[Call]]
 
 
-def calls_of(drafts: Sequence[Draft], truth: Sequence[Labels], writing: Writing) -> Calls:
+def calls_of(drafts: Sequence[Draft], truth: Sequence[Labels], writing: ReportModel) -> Calls:
     """`truth` has all of a report's labels. A section that it does not describe has none."""
     calls = Calls([], [], {})
     for study, (draft, labels) in enumerate(zip(drafts, truth, strict=True)):

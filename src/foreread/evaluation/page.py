@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from foreread.archive.pixels import decode
-from foreread.archive.thumbnails import thumbnail
+from foreread.archive.images.decode import decode
+from foreread.archive.images.thumbnails import thumbnail
 from foreread.evaluation.confidence import Call, Calls, bin_of, sweep
 from foreread.evaluation.result import Evaluation
-from foreread.evaluation.testing import TestSet
-from foreread.pages import page
+from foreread.evaluation.test_set import TestSet
+from foreread.runtime.pages import page
 
 _WORST, _IMAGES, _POINTS = 12, 8, 200
 

@@ -10,7 +10,7 @@ from foreread.errors import LlmError
 from foreread.evaluation.scoring import Metric, ratio, share
 from foreread.evaluation.text_metrics import Table
 from foreread.llm.client import Answer, Llm
-from foreread.progress import Progress
+from foreread.runtime.progress import Progress
 
 _SPLIT = (
     "Rewrite this report as a list of phrases in its own language. Each describes one finding, "

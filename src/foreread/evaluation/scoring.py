@@ -8,14 +8,14 @@ import numpy as np
 
 from foreread.evaluation import text_metrics
 from foreread.evaluation.text_metrics import Table
-from foreread.language.blanks import BLANK
-from foreread.language.lexicon import lexicon
+from foreread.language.parse.tokens import tokens
+from foreread.language.privacy.blanks import BLANK
 from foreread.language.reports import Labels, read_report
-from foreread.language.taxonomy import OTHER
-from foreread.language.tokens import tokens
-from foreread.model.labelling import label_reports
-from foreread.model.state import Writing
+from foreread.language.rules.lexicon import lexicon
+from foreread.language.taxonomy.findings import OTHER
+from foreread.model.state import ReportModel
 from foreread.study import Study
+from foreread.training.labels import label_reports
 
 _MIN_SUPPORT = 3
 _BARE_HEADING = re.compile(r"(?m)^[^:：\n]*[:：][ .。]*$")
@@ -34,7 +34,7 @@ def share(pairs: Sequence[tuple[float, float]]) -> Metric:
     return Metric(np.array(pairs, np.float64), lambda total: ratio(total[0], total[1]))
 
 
-def labels_of(texts: Sequence[str], writing: Writing) -> list[Labels]:
+def labels_of(texts: Sequence[str], writing: ReportModel) -> list[Labels]:
     """The labels of each text, for each section that it describes."""
     rules, layout = lexicon(writing.taxonomy.language), writing.layout
     reports = [
@@ -49,7 +49,7 @@ def without_blanks(text: str) -> str:
 
 
 def score_texts(
-    texts: Sequence[str], references: Sequence[str], truth: Sequence[Labels], writing: Writing
+    texts: Sequence[str], references: Sequence[str], truth: Sequence[Labels], writing: ReportModel
 ) -> dict[str, Metric]:
     texts = list(map(without_blanks, texts))
     abnormal = {s.name: writing.taxonomy.abnormal(s.name) for s in writing.layout.sections}
@@ -78,7 +78,7 @@ def _text(drafts: list[list[str]], references: list[list[str]]) -> dict[str, Met
 
 
 def _facts(
-    stated: Sequence[Labels], truth: Sequence[Labels], writing: Writing
+    stated: Sequence[Labels], truth: Sequence[Labels], writing: ReportModel
 ) -> dict[str, Metric]:
     names = [section.name for section in writing.layout.sections]
     columns = [

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from foreread.errors import ExchangeError, needs_extra
 from foreread.exchange.document import Document, Form
-from foreread.pages import page
+from foreread.runtime.pages import page
 
 
 class FileType(NamedTuple):

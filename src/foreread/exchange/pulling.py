@@ -7,8 +7,8 @@ from pathlib import Path
 
 from foreread.errors import ExchangeError
 from foreread.exchange.dicomweb import Dicomweb
-from foreread.parallel import in_order
-from foreread.progress import Progress
+from foreread.runtime.parallel import in_order
+from foreread.runtime.progress import Progress
 
 _AT_ONCE = 4
 

@@ -12,7 +12,7 @@ from pydicom.datadict import dictionary_VR
 from pydicom.dataset import FileMetaDataset, validate_file_meta
 from pydicom.valuerep import validate_value
 
-from foreread.archive.dicom import code, dataset
+from foreread.archive.dicom.header import code, dataset
 from foreread.exchange.document import Document, Passage
 from foreread.exchange.subject import KEYWORDS, Instance, derived_uid
 

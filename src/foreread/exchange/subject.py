@@ -82,7 +82,7 @@ def derived_uid(*parts: str) -> str:
 
 
 def header_of(file: File) -> "Dataset":
-    from foreread.archive.dicom import read_dataset
+    from foreread.archive.dicom.header import read_dataset
 
     with opened(file) as stream:
         return read_dataset(stream, pixels=False)

@@ -1,1 +1,1 @@
-"""Sections, clauses, blanks and the taxonomy of findings."""
+"""Read reports: their sections, what each clause asserts, and the labels that follow."""

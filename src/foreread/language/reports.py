@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from foreread.draft import headed
-from foreread.language.blanks import blank
-from foreread.language.lexicon import Lexicon
+from foreread.language.privacy.blanks import blank
+from foreread.language.privacy.vocabulary import Vocabulary
+from foreread.language.rules.lexicon import Lexicon
 from foreread.language.sections import IMPRESSION, Layout, split
-from foreread.language.vocabulary import Vocabulary
 from foreread.study import Study
 
 Labels = dict[str, set[str]]  # a report's labels, for each section that it describes

@@ -7,8 +7,8 @@ from itertools import combinations
 
 from pydantic import BaseModel, ConfigDict
 
-from foreread.language.clauses import ANSWERS, clauses, sentences
-from foreread.language.lexicon import Lexicon
+from foreread.language.parse.clauses import ANSWERS, clauses, sentences
+from foreread.language.rules.lexicon import Lexicon
 
 _HEADING = re.compile(
     r"(?m)(?:^|(?<=[.。;；]))[ \t]*"

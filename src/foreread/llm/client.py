@@ -8,10 +8,10 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from foreread.cache import Shelf, fingerprint
 from foreread.errors import LlmError, needs_extra
 from foreread.llm.messages import Backend, Reply, Request
-from foreread.parallel import in_order
+from foreread.runtime.cache import KeyValueCache, fingerprint
+from foreread.runtime.parallel import in_order
 
 REPLIES = "replies"
 _TEMPERATURES = (0, 0.4, 0.8)  # asked the same way again, a model would fail the same way
@@ -76,8 +76,8 @@ class Llm:
             return Local(self.where)
 
     @cached_property
-    def _shelf(self) -> Shelf:
-        return Shelf(REPLIES)
+    def _shelf(self) -> KeyValueCache:
+        return KeyValueCache(REPLIES)
 
     def send(self, request: Request) -> Reply:
         """One request, kept nowhere."""

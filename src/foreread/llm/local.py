@@ -8,11 +8,11 @@ import llguidance.hf
 import torch
 import transformers
 
-from foreread.cache import source_stamp
-from foreread.devices import device, precision
 from foreread.errors import LlmError
 from foreread.llm.messages import Reply, Request
-from foreread.pretrained import loading
+from foreread.runtime.cache import source_stamp
+from foreread.runtime.devices import device, precision
+from foreread.runtime.pretrained import loading
 
 
 class Local:

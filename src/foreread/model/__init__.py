@@ -1,1 +1,1 @@
-"""The plan, training, drafting and the model folder."""
+"""What a trained model stores, and the folder that holds it."""

@@ -1,7 +1,7 @@
 """The model card: what it learned from, how it did on held-out patients, and what it lacks."""
 
-from foreread.language.taxonomy import OTHER
-from foreread.stored import Stored
+from foreread.language.taxonomy.findings import OTHER
+from foreread.runtime.stored import Stored
 
 
 class LabelFigures(Stored):

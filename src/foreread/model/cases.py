@@ -11,7 +11,7 @@ from foreread.study import Indices, Study
 _LETTERS = str.maketrans("0123456789abcdef", "bcdfghjklmnpqrst")
 
 
-class Source(NamedTuple):
+class CaseSource(NamedTuple):
     """What a key stands for. `images` are digests of files."""
 
     study_id: str

@@ -16,10 +16,10 @@ from typing import Any, NamedTuple
 import safetensors.numpy
 
 from foreread.archive.files import digest, list_files
-from foreread.cache import fingerprint
 from foreread.errors import ForereadError, ModelError
-from foreread.model.state import State
-from foreread.vision.trunk import Trunk
+from foreread.model.state import ModelState
+from foreread.runtime.cache import fingerprint
+from foreread.vision.trunk.session import Trunk
 
 FORMAT = 1
 _MANIFEST = "manifest.json"
@@ -35,10 +35,10 @@ _WRITER = "writer"
 _OWN = {_WRITER, _MANIFEST, _STATE, _WEIGHTS, _TRUNK, _THUMBNAILS, _CARD, _PLAN, _TAXONOMY}
 
 
-class Contents(NamedTuple):
+class ModelContents(NamedTuple):
     """`writer` is the folder of a multimodal writer. `id` tells one saved model from another."""
 
-    state: State
+    state: ModelState
     trunk: Trunk
     tuned: tuple[Trunk, ...]
     thumbnails: Mapping[str, bytes]
@@ -55,7 +55,7 @@ def check_writable(path: Path) -> None:
         raise ModelError(f"Cannot write the model to {path}: {parent} is not a writable folder.")
 
 
-def write(path: Path, model: Contents) -> None:
+def write(path: Path, model: ModelContents) -> None:
     check_writable(path)
     path, state = path.resolve(), model.state
     arrays: dict[str, Any] = {}
@@ -141,7 +141,7 @@ def _is_model(path: Path) -> bool:
     return (path / _STATE).exists() and (path / _TRUNK).exists()
 
 
-def read(path: Path, open_trunk: Callable[[bytes], Trunk] = Trunk) -> Contents:
+def read(path: Path, open_trunk: Callable[[bytes], Trunk] = Trunk) -> ModelContents:
     _recover(path.resolve())
     if not (path / _MANIFEST).is_file():
         fault = (
@@ -167,14 +167,14 @@ def read(path: Path, open_trunk: Callable[[bytes], Trunk] = Trunk) -> Contents:
             return content
 
         arrays = safetensors.numpy.load(checked(_WEIGHTS))
-        state = State.model_validate_json(checked(_STATE), context=arrays)
+        state = ModelState.model_validate_json(checked(_STATE), context=arrays)
         tuned = tuple(Trunk(checked(_tuned(n))) for n in range(len(state.tuned)))
         album, name = _Album(checked(_THUMBNAILS)), _WRITER
         written = {file: sums[file] for file in sums if file.startswith(f"{_WRITER}/")}
         if written and not ((path / name).is_dir() and _writer_sums(path / name) == written):
             raise ValueError("its checksums do not match")
         writer, trunk = path / _WRITER if written else None, open_trunk(checked(_TRUNK))
-        return Contents(state, trunk, tuned, album, writer, fingerprint(sums)[:12])
+        return ModelContents(state, trunk, tuned, album, writer, fingerprint(sums)[:12])
     except ForereadError:
         raise
     except Exception as error:  # each of the formats has its own errors

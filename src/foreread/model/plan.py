@@ -7,13 +7,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field
 
 from foreread.errors import SettingsError
-from foreread.language.llm_mining import LlmMining
-from foreread.retrieval.confidence import Routing
+from foreread.language.llm.mining import LlmMining
+from foreread.retrieval.gate import RetrievalGate
 from foreread.retrieval.settings import RetrieverSettings
-from foreread.settings_file import Settings
-from foreread.vision.attention_settings import AttentionSettings
-from foreread.vision.tuning_settings import Tuning
-from foreread.writing.settings import WriterSettings
+from foreread.runtime.settings import Settings
+from foreread.vision.finetune.settings import TuningSettings
+from foreread.vision.heads.attention_settings import AttentionSettings
+from foreread.writing.lm.settings import WriterSettings
 
 
 class Plan(Settings):
@@ -26,7 +26,7 @@ class Plan(Settings):
     depths: tuple[Annotated[float, Field(gt=0, le=1)], ...] = Field((0.5, 0.75), min_length=1)
     dimensions: int = Field(512, ge=8, le=2048)
     attention: AttentionSettings | None = AttentionSettings()
-    tuning: Tuning | None = None
+    tuning: TuningSettings | None = None
 
     min_patients: int = Field(5, ge=2)  # for a label or a heading
     min_shared: int = Field(3, ge=2)  # patients, for a word to be used in another's draft
@@ -36,7 +36,7 @@ class Plan(Settings):
     logit_adjustment: float = Field(1, ge=0, le=4)
     calibrated: bool = True  # false takes the classifier's scores as they are, and cuts at 0.5
     retriever: RetrieverSettings = RetrieverSettings()
-    routing: Routing = Routing()
+    routing: RetrievalGate = RetrievalGate()
     confident: float = Field(0.75, ge=0.5, le=1)  # a section below this is uncertain
     writer: WriterSettings = WriterSettings()
 

@@ -7,16 +7,16 @@ from itertools import compress
 import numpy as np
 
 from foreread.evidence import Evidence, Neighbour
-from foreread.language.taxonomy import OTHER
+from foreread.language.taxonomy.findings import OTHER
 from foreread.model.plan import Plan
-from foreread.retrieval.confidence import is_routed, rank_confidence
 from foreread.retrieval.corpus import Corpus
-from foreread.stored import Stored, StoredFlags, StoredFloats
+from foreread.retrieval.gate import is_routed, rank_confidence
+from foreread.runtime.stored import Stored, StoredFlags, StoredFloats
 from foreread.study import Flags, Floats, Indices
-from foreread.vision.classifier import Classifier
-from foreread.vision.decision import Decision
-from foreread.vision.linear import Linear, logit, sigmoid
-from foreread.writing.wording import Wording
+from foreread.vision.heads.classifier import Classifier
+from foreread.vision.heads.decision import Decision
+from foreread.vision.heads.linear import Linear, logit, sigmoid
+from foreread.writing.composer.wording import Wording
 
 NEIGHBOURS = 64
 

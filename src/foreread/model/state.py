@@ -3,16 +3,16 @@
 import numpy as np
 
 from foreread.language.sections import Layout
-from foreread.language.taxonomy import Taxonomy
+from foreread.language.taxonomy.findings import Taxonomy
 from foreread.model.card import Card
-from foreread.model.cases import Source
+from foreread.model.cases import CaseSource
 from foreread.model.plan import Plan
 from foreread.model.section import SectionModel
-from foreread.stored import Stored
+from foreread.runtime.stored import Stored
 from foreread.study import Flags, Floats, Indices, Patches
 from foreread.vision.familiarity import Familiarity
-from foreread.vision.projection import Projection
-from foreread.vision.router import Router
+from foreread.vision.heads.router import ImageRouter
+from foreread.vision.trunk.projection import Projection
 
 
 class Coverage(Stored):
@@ -27,7 +27,7 @@ class Coverage(Stored):
         return np.ones(len(organs), bool) if self.organs is None else np.isin(organs, self.organs)
 
 
-class Writing(Stored):
+class ReportModel(Stored):
     """The part of a model that reports taught."""
 
     layout: Layout
@@ -38,19 +38,19 @@ class Writing(Stored):
     commonest_report: str
 
 
-class State(Stored):
+class ModelState(Stored):
     """`cases` turns each opaque key back into its study and patient."""
 
     plan: Plan
     card: Card
-    cases: dict[str, Source]
+    cases: dict[str, CaseSource]
     most_images: int
     projection: Projection
     tuned: tuple[Projection, ...]  # for each tuned encoder
     familiarity: Familiarity
-    organ_router: Router | None
-    modality_router: Router | None
-    writing: Writing | None
+    organ_router: ImageRouter | None
+    modality_router: ImageRouter | None
+    writing: ReportModel | None
 
     def modality_of(self, vector: Floats, patches: Patches) -> int:
         router = self.modality_router

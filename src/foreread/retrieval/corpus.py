@@ -7,9 +7,9 @@ from typing import Any, cast
 import faiss
 import numpy as np
 
-from foreread.stored import Stored, StoredFloats
+from foreread.runtime.stored import Stored, StoredFloats
 from foreread.study import Floats, Indices
-from foreread.vision.projection import unit
+from foreread.vision.trunk.projection import unit
 
 _PROBED_CASES = 3000
 

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from foreread.settings_file import Settings
+from foreread.runtime.settings import Settings
 
 
 class RetrieverSettings(Settings):

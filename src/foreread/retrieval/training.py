@@ -9,7 +9,7 @@ import torch
 from foreread.retrieval.corpus import Corpus, Retriever
 from foreread.retrieval.settings import RetrieverSettings
 from foreread.study import Flags, Floats
-from foreread.vision.losses import abnormal_aware_loss, contrastive_loss, retriever_loss
+from foreread.vision.heads.losses import abnormal_aware_loss, contrastive_loss, retriever_loss
 
 _RANK = 16
 _BATCH = 128

@@ -13,8 +13,8 @@ import argon2
 from pydantic import BaseModel, StringConstraints
 
 from foreread.review.refusals import Conflict, Forbidden, Missing, TooOften, Unknown
-from foreread.review.store import Database, Store, record
-from foreread.review.text import Name, Typed
+from foreread.review.store.database import Database, Store, record
+from foreread.review.typed_text import Name, Typed
 
 Role = Literal["viewer", "editor", "signer"]
 SHORTEST_PASSWORD = 10

@@ -6,11 +6,11 @@ from datetime import date
 from pathlib import Path
 
 from foreread.archive.files import list_files
-from foreread.archive.phantom_dicom import write_scanned_study
-from foreread.model.model import Model
-from foreread.review.intake import take_in
-from foreread.review.serving import Options, serve
-from foreread.review.store import Store
+from foreread.archive.phantom.scanner import write_scanned_study
+from foreread.drafting.model import Model
+from foreread.review.server import Options, serve
+from foreread.review.store.database import Store
+from foreread.review.workflow.intake import take_in
 
 _ANOMALIES = ((), ("head",), (), ("heart",), (), ("abdomen", "limbs"), (), ("placenta",))
 

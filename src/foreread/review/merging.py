@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rapidfuzz import fuzz, process
 
-from foreread.language.blanks import BLANK
+from foreread.language.privacy.blanks import BLANK
 
 _SENTENCE = re.compile(r"(?:\[[^\]\n]{0,200}\]|[^\n])*?(?:[.!?](?=\s|$)|[。！？]|\n|$)\s*")
 _ALIKE = 60

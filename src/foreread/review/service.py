@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 from foreread.exchange.dicomweb import Dicomweb
 from foreread.review.accounts import Accounts
-from foreread.review.desk import Desk
-from foreread.review.store import Store
+from foreread.review.store.database import Store
+from foreread.review.workflow.drafting import StudyDrafter
 
 
 @dataclass(frozen=True, slots=True)
 class Service:
     """`wake` tells the workers that there is something new. `sends` is whether a PACS is named."""
 
-    desk: Desk
+    desk: StudyDrafter
     accounts: Accounts
     wake: Callable[[], None]
     sends: bool

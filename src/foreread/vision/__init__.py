@@ -1,1 +1,1 @@
-"""The trunk, the routers and the finding classifier."""
+"""From pixels to probabilities: the trunk, the heads on it, and tuned encoders."""

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from foreread.stored import Stored, StoredFloats
+from foreread.runtime.stored import Stored, StoredFloats
 from foreread.study import Floats, Indices
-from foreread.vision.projection import unit
-from foreread.vision.trunk import Trunk
+from foreread.vision.trunk.projection import unit
+from foreread.vision.trunk.session import Trunk
 
 _NEAREST = 3
 _TOWARD_NOISE = 0.1

@@ -1,1 +1,1 @@
-"""The composer and the verifier."""
+"""From evidence to text: the writers, and the verifier that checks each of them."""

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from foreread.draft import CHECK, DraftSection, Sentence, State
-from foreread.language.blanks import BLANK
-from foreread.language.clauses import clauses, sentences
-from foreread.language.lexicon import Lexicon, lexicon
-from foreread.language.taxonomy import OTHER, Taxonomy
+from foreread.draft import CHECK, DraftSection, SectionState, Sentence
+from foreread.language.parse.clauses import clauses, sentences
+from foreread.language.privacy.blanks import BLANK
+from foreread.language.rules.lexicon import Lexicon, lexicon
+from foreread.language.taxonomy.findings import OTHER, Taxonomy
 
 
 def usual_all_clear(
@@ -33,7 +33,9 @@ def write_impression(
     rules = lexicon(taxonomy.language)
     written = [sentence for section in sections for sentence in _listed(section, taxonomy, rules)]
     states = {section.state for section in sections}
-    state: State = "uncertain" if "uncertain" in states else "abnormal" if written else "normal"
+    state: SectionState = (
+        "uncertain" if "uncertain" in states else "abnormal" if written else "normal"
+    )
     if not written:
         # The archive's "normal study" would vouch for organs that nobody looked at.
         partial = rules.nothing_found_so_far + rules.stop.strip()

@@ -4,11 +4,11 @@ from functools import cached_property
 
 from foreread.draft import CHECK, DraftSection, SimilarCase, StatedFinding
 from foreread.evidence import Evidence
-from foreread.language.lexicon import lexicon
+from foreread.language.rules.lexicon import lexicon
 from foreread.language.sections import Section
-from foreread.language.taxonomy import Taxonomy
-from foreread.writing.adoption import Adopter
-from foreread.writing.composer import Composer
+from foreread.language.taxonomy.findings import Taxonomy
+from foreread.writing.composer.composer import Composer
+from foreread.writing.lm.adoption import Adopter
 from foreread.writing.verifier import Verified, Verifier
 
 _SHOWN_NEIGHBOURS = 5

@@ -6,9 +6,9 @@ from itertools import islice
 
 from foreread.draft import Sentence
 from foreread.evidence import Evidence
-from foreread.language.blanks import IDENTIFYING
-from foreread.language.labelling import Labeller
-from foreread.language.taxonomy import OTHER, Taxonomy
+from foreread.language.labeller import Labeller
+from foreread.language.privacy.blanks import IDENTIFYING
+from foreread.language.taxonomy.findings import OTHER, Taxonomy
 
 _ATTEMPTS = 12
 

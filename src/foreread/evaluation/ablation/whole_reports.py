@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from foreread.drafting.observe import Observation
 from foreread.evaluation.ablation.rows import Scope
 from foreread.language.reports import Labels
-from foreread.model.labelling import Labelling
 from foreread.model.plan import Plan
-from foreread.model.sighting import Sighting
-from foreread.model.sorting import Sorted
 from foreread.retrieval.training import build_corpus
 from foreread.study import Floats
-from foreread.vision.projection import unit
+from foreread.training.labels import Labelling
+from foreread.training.training_set import TrainingSet
+from foreread.vision.trunk.projection import unit
 
 _DEPTH = 5
 
@@ -19,7 +19,7 @@ class WholeReports:
     """Its retriever is trained as an organ's is, on whether the whole report is abnormal."""
 
     def __init__(
-        self, found: Sorted, vectors: Floats, labelling: Labelling, scope: Scope, plan: Plan
+        self, found: TrainingSet, vectors: Floats, labelling: Labelling, scope: Scope, plan: Plan
     ) -> None:
         self._found, self._labelling, self._scope, self._vectors = found, labelling, scope, vectors
         self._ids = [study.id for study in found.looked.studies]
@@ -31,7 +31,7 @@ class WholeReports:
         self._corpus = build_corpus(np.concatenate(entries), abnormal, plan.retriever, plan.seed)
         self._sizes = np.bincount(found.looked.groups[self._owners])
 
-    def for_study(self, seen: Sighting) -> list[int]:
+    def for_study(self, seen: Observation) -> list[int]:
         return self._nearest(np.stack([one.vector for one in seen.images]), None)
 
     def for_training(self, study: int) -> list[int]:

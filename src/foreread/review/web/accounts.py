@@ -5,7 +5,7 @@ from pydantic import BaseModel
 
 from foreread.review.accounts import SESSION_SECONDS, NewUser, Password, Token, User
 from foreread.review.service import Service
-from foreread.review.text import Key, Name, Typed
+from foreread.review.typed_text import Key, Name, Typed
 from foreread.review.web.guards import COOKIE, Admin, Number, Running, Viewer
 
 router = APIRouter(tags=["accounts"])

@@ -6,9 +6,10 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
 from foreread.errors import ModelError
-from foreread.review import pictures, studies
 from foreread.review.refusals import Missing
 from foreread.review.service import Service
+from foreread.review.store import studies
+from foreread.review.web import pictures
 from foreread.review.web.guards import Number, Running, Viewer
 from foreread.study import File
 

@@ -6,9 +6,9 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel
 
-from foreread.review import studies
-from foreread.review.statistics import Statistics, statistics
+from foreread.review.store import studies
 from foreread.review.web.guards import Admin, Number, Running, Viewer
+from foreread.review.workflow.statistics import Statistics, statistics
 
 router = APIRouter(tags=["records"])
 

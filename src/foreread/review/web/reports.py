@@ -7,11 +7,13 @@ from pydantic import Field
 
 from foreread.exchange.document import Form
 from foreread.exchange.formats import FILE_TYPES, render
-from foreread.review import editing, signing, studies, views
 from foreread.review.refusals import Missing
-from foreread.review.store import record
-from foreread.review.text import Key, Prose, Typed
+from foreread.review.store import studies
+from foreread.review.store.database import record
+from foreread.review.typed_text import Key, Prose, Typed
+from foreread.review.web import views
 from foreread.review.web.guards import Editor, Number, Running, Signer, Viewer
+from foreread.review.workflow import editing, signing
 
 router = APIRouter(prefix="/studies/{study}", tags=["reports"])
 

@@ -17,12 +17,13 @@ from foreread import limits
 from foreread.archive.files import is_zip, list_files, printable
 from foreread.errors import ArchiveError
 from foreread.exchange.pulling import pull_study
-from foreread.review import editing, views
-from foreread.review.intake import Received, require_some, take_in
 from foreread.review.refusals import Conflict, Missing
 from foreread.review.service import Service
-from foreread.review.text import Line, Name, Typed
+from foreread.review.typed_text import Line, Name, Typed
+from foreread.review.web import views
 from foreread.review.web.guards import Editor, Number, Running, Viewer
+from foreread.review.workflow import editing
+from foreread.review.workflow.intake import Received, require_some, take_in
 from foreread.study import File
 
 router = APIRouter(tags=["studies"])

@@ -1,0 +1,1 @@
+"""Image files as pixels: decoded, cut down to the scan, and made small."""

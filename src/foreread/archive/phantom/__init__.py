@@ -1,0 +1,1 @@
+"""A synthetic archive, for the demo and the tests."""

@@ -1,0 +1,1 @@
+"""Find an archive's reports, in whichever form it holds them."""

@@ -1,0 +1,1 @@
+"""From a study's images to its draft."""

@@ -1,0 +1,168 @@
+"""From what a study's images show to its draft."""
+
+from collections.abc import Sequence
+
+from foreread.draft import NOT_ASSESSED, Draft, DraftSection, Status
+from foreread.drafting.assess import Assessment, assess
+from foreread.drafting.corrections import Corrections
+from foreread.drafting.observe import Observation
+from foreread.language.reports import Report, read_report
+from foreread.language.rules.lexicon import lexicon
+from foreread.language.sections import Section
+from foreread.llm.messages import Reply
+from foreread.model.state import ModelState, ReportModel
+from foreread.runtime.parallel import one_thread
+from foreread.study import Study
+from foreread.writing.composer.composer import Composer
+from foreread.writing.impression import write_impression
+from foreread.writing.lm.adoption import fault
+from foreread.writing.lm.prompt import PromptSection, StudyPrompt, Writer
+from foreread.writing.section import SectionWriter
+from foreread.writing.verifier import Verified
+
+_NONE = Corrections()
+_GUESSED_CASES = 8
+
+
+class Drafter:
+    """With a `writer`, the composer's text is only its guess, and its stand-in if it fails."""
+
+    def __init__(
+        self,
+        state: ModelState,
+        writing: ReportModel,
+        writer: Writer | None = None,
+        sensitivity: float | None = None,
+    ) -> None:
+        self._state, self._writing, self._writer = state, writing, writer
+        self._sensitivity, taxonomy = sensitivity, writing.taxonomy
+        self._sections = {
+            s.name: SectionWriter(
+                s,
+                Composer(own.wording, own.cases, own.truth[:, 1:], own.rarity, taxonomy, s.name),
+                taxonomy,
+            )
+            for s in writing.layout.sections
+            if (own := writing.sections.get(s.name))
+        }
+
+    def draft(self, study: Study, seen: Observation, corrections: Corrections = _NONE) -> Draft:
+        with one_thread():
+            assessed = self.assess(study, seen, corrections)
+            composed = self.compose(assessed)
+        reply = None
+        if self._writer and assessed:
+            reply = self._writer.write(self.brief(assessed, composed))
+        return self.finish(study, seen, assessed, composed, reply)
+
+    def assess(
+        self, study: Study, seen: Observation, corrections: Corrections = _NONE
+    ) -> list[Assessment]:
+        point = {"sensitivity": corrections.sensitivity or self._sensitivity}
+        return assess(study, seen, self._state, self._writing, corrections.model_copy(update=point))
+
+    def compose(self, assessed: Sequence[Assessment]) -> dict[str, Verified]:
+        return {
+            a.section.name: self._sections[a.section.name].compose(a.evidence) for a in assessed
+        }
+
+    def brief(self, assessed: Sequence[Assessment], composed: dict[str, Verified]) -> StudyPrompt:
+        parts = [
+            PromptSection(
+                a.section.name,
+                a.images,
+                tuple(label for label in a.evidence.probabilities if label in a.evidence.stated),
+            )
+            for a in assessed
+        ]
+        routed = self.near([a for a in assessed if a.evidence.routed], 0)
+        guesses = [
+            self.texts(composed),
+            *(self.near(assessed, rank) for rank in range(_GUESSED_CASES)),
+        ]
+        return StudyPrompt(tuple(parts), self.report(routed), tuple(map(self.report, guesses)))
+
+    def texts(self, composed: dict[str, Verified]) -> dict[str, str]:
+        return {name: self._sections[name].text(verified) for name, verified in composed.items()}
+
+    def report(self, sections: dict[str, str]) -> str:
+        return Report("", "", sections).text(self._writing.layout)
+
+    def finish(
+        self,
+        study: Study,
+        seen: Observation,
+        assessed: Sequence[Assessment],
+        composed: dict[str, Verified],
+        reply: Reply | None,
+    ) -> Draft:
+        warnings = _warnings(study, seen, assessed)
+        if not assessed:
+            status: Status = "refused" if seen.images or seen.set_aside else "unreadable"
+            return Draft(study.id, status, tuple(warnings))
+        texts = composed | (self._revised(reply, assessed, warnings) if reply else {})
+        written = {
+            a.section.name: self._sections[a.section.name].finish(
+                texts[a.section.name], a.evidence, tuple(file.name for file in a.images)
+            )
+            for a in assessed
+        }
+        layout = self._writing.layout
+        sections = [
+            written.get(section.name) or _not_assessed(section) for section in layout.sections
+        ]
+        if layout.impression:
+            taxonomy, all_clear = self._writing.taxonomy, self._writing.all_clear
+            sections.append(write_impression(layout.impression, sections, taxonomy, all_clear))
+        return Draft(study.id, "drafted", tuple(warnings), tuple(sections))
+
+    def _revised(
+        self, reply: Reply, assessed: Sequence[Assessment], warnings: list[str]
+    ) -> dict[str, Verified]:
+        """A writer's text for an organ with no images is dropped, and so is its impression."""
+        if why := fault(reply):
+            warnings.append(f"The writer's answer {why}, so the composer wrote this draft.")
+            return {}
+        rules, revised = lexicon(self._writing.taxonomy.language), {}
+        report = read_report(Study("", report=reply.text), self._writing.layout, rules)
+        for name, evidence in ((a.section.name, a.evidence) for a in assessed):
+            text = report.sections.get(name)
+            if text and (verified := self._sections[name].revise(text, evidence)):
+                revised[name] = verified
+            else:
+                warnings.append(
+                    f"The writer gave nothing usable for {name or 'the report'}, so the composer "
+                    "wrote it."
+                )
+        return revised
+
+    def near(self, assessed: Sequence[Assessment], rank: int) -> dict[str, str]:
+        """The text of each section's nearest case, at rank 0, or of a farther one."""
+        return {
+            a.section.name: self._writing.sections[a.section.name].wording.text(neighbour.row)
+            for a in assessed
+            for neighbour in a.evidence.neighbours[rank : rank + 1]
+        }
+
+
+def _not_assessed(section: Section) -> DraftSection:
+    text = NOT_ASSESSED if section.heading else f"[{section.name}: {NOT_ASSESSED[1:]}"
+    return DraftSection(section.heading, "not_assessed", name=section.name, text=text)
+
+
+def _warnings(study: Study, seen: Observation, assessed: Sequence[Assessment]) -> list[str]:
+    used = {file for assessment in assessed for file in assessment.images}
+    warnings = [*study.problems, *seen.damaged, *seen.set_aside]
+    warnings += [
+        f"{one.image.file.name} looks different from most of the archive, as if from another site."
+        for one in seen.images
+        if one.unusual
+    ]
+    if study.skipped:
+        warnings.append(f"Files that are not images were skipped: {study.skipped}.")
+    warnings += [
+        f"{one.image.file.name} was set aside: the model writes no section for its organ."
+        for one in seen.images
+        if one.image.file not in used
+    ]
+    return warnings if seen.images else [*warnings, "There is no usable image."]

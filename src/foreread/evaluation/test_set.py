@@ -1,0 +1,98 @@
+"""An archive's test studies, seen by a model, and the scores of any texts for them."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from functools import cached_property
+
+import numpy as np
+
+from foreread.archive.read import Archive
+from foreread.drafting.model import Model
+from foreread.errors import ArchiveError
+from foreread.evaluation.radfact import radfact
+from foreread.evaluation.scoring import Metric, labels_of, score_texts, share, without_blanks
+from foreread.language.reports import Labels, read_report, withholder
+from foreread.language.rules.detection import readable_studies
+from foreread.language.rules.lexicon import lexicon
+from foreread.llm.client import Llm
+from foreread.model.cases import case_key
+from foreread.runtime.progress import Progress
+from foreread.vision.trunk.cache import ImageCache
+
+# For each section, the labels of the cases retrieved for it, the nearest first.
+Retrieved = dict[str, list[set[str]]]
+
+_RECALL_AT = (1, 5)
+
+
+class TestSet:
+    """The test split or, in an archive without one, every patient that the model has not seen."""
+
+    def __init__(self, model: Model, archive: Archive, progress: Progress) -> None:
+        self._model, self._archive, self._progress = model, archive, progress
+        state, writing = model.state, model.state.writing
+        tests = [study for study in archive.studies if study.split == "test"] or list(
+            archive.studies
+        )
+        if not tests:
+            raise ArchiveError(
+                "The archive has no study with images. `foreread check` shows what was read."
+            )
+        self.has_reports = writing is not None and all(study.report for study in tests)
+        if writing and self.has_reports:
+            rules, tests, _ = readable_studies(tests)
+            if rules.code != writing.taxonomy.language:
+                raise ArchiveError(
+                    f"The archive's reports are in {rules.name}, and the model's are not."
+                )
+        with closing(ImageCache(model.trunk)) as cache:
+            seen = list(progress(model.observe(tests, cache), "Encoding test studies", len(tests)))
+        learned = {s.patient_id for s, found in seen if case_key(s, found.digests) in state.cases}
+        self.seen = [(study, found) for study, found in seen if study.patient_id not in learned]
+        if not self.seen:
+            raise ArchiveError(
+                "The model was trained on every patient that could be tested. Add a split column "
+                "with some rows marked test and train again, or give another archive. The model's "
+                "card.md has cross-validated figures."
+            )
+        self.references = [study.report for study, _ in self.seen]
+        self.patients = np.unique(
+            [study.patient_id for study, _ in self.seen], return_inverse=True
+        )[1]
+
+    @cached_property
+    def truth(self) -> list[Labels]:
+        return labels_of(self.references, self._model.writing)
+
+    def score(self, texts: Sequence[str], judge: Llm | None = None) -> dict[str, Metric]:
+        metrics = score_texts(texts, self.references, self.truth, self._model.writing)
+        if judge:
+            written = list(map(without_blanks, texts))
+            metrics |= radfact(judge, written, self._blanked, self._progress)
+        return metrics
+
+    def score_retrieval(self, retrieved: Sequence[Retrieved]) -> dict[str, Metric]:
+        """A hit is a case with exactly the report's findings, features and qualifiers aside."""
+        diseases = {name: own.diseases for name, own in self._model.writing.sections.items()}
+
+        def recall(found: Retrieved, true: Labels, depth: int) -> tuple[int, int]:
+            hits = sum(
+                any(not (case ^ true[name]) & diseases[name] for case in cases[:depth])
+                for name, cases in found.items()
+                if name in true
+            )
+            return hits, len(true)
+
+        pairs = list(zip(retrieved, self.truth, strict=True))
+        return {
+            f"r@{depth}": share([recall(*pair, depth) for pair in pairs]) for depth in _RECALL_AT
+        }
+
+    @cached_property
+    def _blanked(self) -> list[str]:
+        """The references as a judge may see them: with no name, and no word of few patients."""
+        writing = self._model.writing
+        rules = lexicon(writing.taxonomy.language)
+        reports = {s.id: read_report(s, writing.layout, rules) for s in self._archive.studies}
+        withhold = withholder(list(reports.values()), rules, self._model.state.plan.min_shared)
+        return [withhold(reports[study.id]).text(writing.layout) for study, _ in self.seen]

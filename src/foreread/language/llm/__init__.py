@@ -1,0 +1,1 @@
+"""Sections, findings and labels from a language model, as both papers have them."""

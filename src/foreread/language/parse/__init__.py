@@ -1,0 +1,1 @@
+"""Cut text into sentences, clauses and phrases."""

@@ -1,0 +1,1 @@
+"""Keep names, ids and other patients' details out of what is learned."""

@@ -1,0 +1,64 @@
+"""Turn what belongs to one patient, and has a recognisable shape, into blanks."""
+
+import html
+import re
+import unicodedata
+from functools import cache
+
+from foreread.language.rules.lexicon import Lexicon
+
+BLANK = re.compile(r"\[[^\]]*\]")
+NAME, WITHHELD = "[name]", "[withheld]"
+# Blanks that stand for another patient's identity. Unlike a measurement, nobody can fill them in.
+IDENTIFYING = frozenset({NAME, WITHHELD, "[date]", "[id]"})
+
+_BRACKET = re.compile(r"\[(?:blank|date|id|name|withheld|measurement)\]|[\[\]]")
+_NUMBER = r"\d{1,5}(?:[.,]\d{1,4})?"
+_LIST_MARK = re.compile(
+    r"(?m)(?:^|(?<=[.;:。；：])(?<!\d[.:]))[ \t]*(?:\(?\d{1,2}[.)、](?!\d)|[-*•])[ \t]*"
+)
+_FULL_WIDTH = {
+    code: unicodedata.normalize("NFKC", chr(code))
+    for code in range(0xFF01, 0xFF5F)
+    if chr(code) not in "，：；（）！？"
+}
+_FULL_WIDTH[ord("’")] = "'"
+_LINE_BREAK = re.compile(r"(?i)</?(?:br|p|div|li|tr)\b[^<>]{0,200}>|_x000D_\n?|\\\.br\\")
+_MARKUP = re.compile(
+    r"</?[A-Za-z]{1,8}(?: [^<>=]{1,40}=[^<>]{0,200})?/?>|\x1b\[[\d;]*m|(?<![*\[])\*\*(?![*\]])"
+)
+_INVISIBLE = dict.fromkeys([*range(9), *range(14, 28), 127]) | dict.fromkeys(
+    map(ord, "\u00ad\u200b\u200c\u200d\u2060\ufeff")
+)
+
+
+def blank(text: str, lexicon: Lexicon) -> str:
+    """`text` without dates, ids, titled names, measurements or any other number."""
+    text = _MARKUP.sub("", _LINE_BREAK.sub("\n", text))
+    text = unicodedata.normalize("NFC", html.unescape(text)).translate(_FULL_WIDTH | _INVISIBLE)
+    text = "\n".join(" ".join(line.split()) for line in text.splitlines())
+    text = _LIST_MARK.sub(lambda mark: lexicon.space * (mark.start() > 0), text)
+    # Brackets in a draft mean "fill in or check", so the archive's own must not survive. Blanks
+    # that are already there do, since a writer learns to write them.
+    text = re.sub(r"\[[^\w\[\]]*\]|\[\*\*[^\]]{0,80}\]", "___", text)
+    text = _BRACKET.sub(lambda found: {"[": "(", "]": ")"}.get(found[0], found[0]), text)
+    return _patterns(lexicon).sub(lambda found: f"[{found.lastgroup}]", text)
+
+
+@cache
+def _patterns(lexicon: Lexicon) -> re.Pattern[str]:
+    own = lexicon.patterns
+    amount = rf"{_NUMBER}(?: ?(?:{own['unit']}|[%°]))?"
+    kinds = {
+        "blank": r"_[A-Za-z0-9]{1,8}_|_{2,}|(?<![A-Za-z])[Xx]{3,}(?![A-Za-z])|\*{3,}",
+        "date": rf"{own['date']}|\d{{1,4}}([-/.])\d{{1,2}}\3\d{{2,4}}|\d{{4}}[-/.]\d{{1,2}}[-/.]\d"
+        r"|\d{1,2}:\d{2}(?::\d{2})?",
+        (
+            "id"
+        ): r"[\w.+-]{1,64}@[\w.-]{1,64}|https?://\S+|(?<![A-Za-z])[A-Za-z]{1,12}[-#]?\d{3}[A-Za-z\d-]*"
+        r"|\d{3,}(?:-\d{2,})+|\d{5,}[A-Za-z\d-]*",
+        "name": rf"{own['name']}|[A-Za-z]{{1,40}}(?:\^[A-Za-z]{{1,40}})+",
+        "measurement": rf"{own['measurement']}|(?<![A-Za-z])[A-Za-z]{{1,4}}\d{{1,2}}"
+        rf"|{amount}(?: ?(?:[-–~x×X*/+]|by|to) ?{amount}){{0,5}}(?:st|nd|rd|th)?",
+    }
+    return re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in kinds.items()))

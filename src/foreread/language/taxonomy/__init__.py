@@ -1,0 +1,1 @@
+"""An archive's findings, and how they are mined from its reports."""

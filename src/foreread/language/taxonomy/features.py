@@ -1,0 +1,62 @@
+"""Tell diseases from the features that only ever describe one."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from foreread.language.labeller import Reading
+from foreread.language.rules.lexicon import Lexicon
+from foreread.language.taxonomy.findings import Finding
+
+_NEARLY_ALWAYS = 0.85
+_UBIQUITOUS = 0.9
+_WORTH_NAMING = 0.1
+
+
+def mark_features(
+    findings: Sequence[Finding],
+    sentences: Iterable[Sequence[Reading]],
+    reports: int,
+    lexicon: Lexicon,
+) -> list[Finding]:
+    """A finding that is hardly ever stated but after a few others is a feature of those.
+
+    `findings` come with the commonest first, which decides between two in one clause.
+    """
+    rank = {finding.name: n for n, finding in enumerate(findings)}
+    preceded: dict[str, list[set[str]]] = defaultdict(list)
+    for readings in sentences:
+        order = list(
+            dict.fromkeys(
+                n
+                for r in readings
+                for n in sorted((f.name for f in r.findings), key=rank.__getitem__)
+            )
+        )
+        for at, name in enumerate(order):
+            preceded[name].append(set(order[:at]))
+
+    def could_lead(lead: Finding, feature: Finding) -> bool:
+        # What nearly every report states stands beside everything, and explains only its own kinds.
+        everywhere = len(preceded[lead.name]) >= _UBIQUITOUS * reports
+        own_kind = lead.terms[0] in feature.terms[0]
+        return (
+            lexicon.organ(feature.site) in (lead.site, None)
+            and not lexicon.only_deviates(lead.name)
+            and (own_kind or not everywhere)
+        )
+
+    def parents(feature: Finding, diseases: Sequence[Finding]) -> tuple[str, ...]:
+        leads = {lead.name for lead in diseases if could_lead(lead, feature)}
+        mentions = preceded[feature.name]
+        unexplained, chosen = [before & leads for before in mentions], []
+        while len(unexplained) > (1 - _NEARLY_ALWAYS) * len(mentions):
+            counts = Counter(name for before in unexplained for name in before)
+            best = min(counts, key=lambda name: (-counts[name], rank[name]), default="")
+            if counts[best] < _WORTH_NAMING * len(mentions):
+                return ()
+            chosen.append(best)
+            unexplained = [before for before in unexplained if best not in before]
+        return tuple(chosen)
+
+    diseases = [finding for finding in findings if not parents(finding, findings)]
+    return [f.model_copy(update={"feature_of": parents(f, diseases)}) for f in findings]

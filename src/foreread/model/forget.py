@@ -1,0 +1,74 @@
+"""Remove a patient from a model's corpora, and from the cache."""
+
+import shutil
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import closing
+
+import numpy as np
+
+from foreread.errors import ModelError
+from foreread.language.reports import Report
+from foreread.llm.client import REPLIES
+from foreread.model.folder import ModelContents
+from foreread.model.section import SectionModel
+from foreread.model.state import ReportModel
+from foreread.runtime.cache import TUNING, KeyValueCache, cache_folder
+from foreread.vision.trunk.cache import forget_images
+from foreread.writing.composer.similarity import rarity
+
+
+def without_patient(contents: ModelContents, patient: str) -> tuple[ModelContents, int, set[str]]:
+    """The model without the patient's cases, how many those were, and their images' digests.
+
+    Fitted weights stay as they are.
+    """
+    state = contents.state
+    gone = {key for key, source in state.cases.items() if source.patient_id == patient}
+    digests = {digest for key in gone for digest in state.cases[key].images}
+    changes = {
+        "cases": {key: source for key, source in state.cases.items() if key not in gone},
+        "familiarity": state.familiarity.without(digests),
+        "writing": state.writing and _writing(state.writing, gone),
+    }
+    thumbnails = {n: p for n, p in contents.thumbnails.items() if n.partition("-")[0] not in gone}
+    kept = contents._replace(state=state.model_copy(update=changes), thumbnails=thumbnails)
+    return kept, len(gone), digests
+
+
+def clear_cache(digests: Iterable[str]) -> None:
+    """Their features go. So do all replies and checkpoints: no one can be cut from those."""
+    forget_images(digests)
+    with closing(KeyValueCache(REPLIES)) as replies:
+        replies.clear()
+    shutil.rmtree(cache_folder() / TUNING, ignore_errors=True)
+
+
+def _writing(writing: ReportModel, gone: set[str]) -> ReportModel:
+    sections = {name: _section(section, gone) for name, section in writing.sections.items()}
+    # Where no two reports are alike, the commonest is one patient's.
+    commonest = {
+        name: own.wording.text(
+            own.wording.cases.index(Counter(own.wording.cases).most_common(1)[0][0])
+        )
+        for name, own in sections.items()
+    }
+    report = Report("", "", commonest).text(writing.layout)
+    return writing.model_copy(update={"sections": sections, "commonest_report": report})
+
+
+def _section(section: SectionModel, gone: set[str]) -> SectionModel:
+    kept = np.flatnonzero([case not in gone for case in section.cases])
+    if not len(kept):
+        raise ModelError(
+            "That would leave a section with no cases. Delete the model, or train again."
+        )
+    wording = section.wording.only(kept.tolist())
+    changes = {
+        "cases": tuple(section.cases[n] for n in kept),
+        "truth": section.truth[kept],
+        "corpus": section.corpus.only(kept),
+        "wording": wording,
+        "rarity": rarity([wording.text(case) for case in range(len(kept))]),
+    }
+    return section.model_copy(update=changes)

@@ -1,0 +1,1 @@
+"""The review store. All of the service's SQL is here."""

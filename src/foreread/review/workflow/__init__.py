@@ -1,0 +1,1 @@
+"""What happens to a study: intake, drafting, editing, signing and delivery."""

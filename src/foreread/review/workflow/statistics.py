@@ -1,0 +1,95 @@
+"""How much drafts are edited before they are signed."""
+
+from collections import Counter, defaultdict
+from statistics import fmean
+
+from pydantic import BaseModel
+from rapidfuzz.distance import Levenshtein
+
+from foreread.exchange.document import Document
+from foreread.language.parse.tokens import tokens
+from foreread.language.privacy.blanks import BLANK
+from foreread.review.report import ReportInReview, SectionInReview
+from foreread.review.store.database import Store
+
+_LATEST = 5000
+
+
+class Editing(BaseModel):
+    """`untouched` is a share of sections, and `changed` the mean share of their words."""
+
+    name: str
+    sections: int
+    untouched: float
+    changed: float
+
+
+class Switching(BaseModel):
+    finding: str
+    on: int
+    off: int
+
+
+class Statistics(BaseModel):
+    """Of the latest 5,000 signed reports. Filling a blank is not an edit."""
+
+    reports: int
+    by_week: list[Editing]
+    by_section: list[Editing]
+    by_model: list[Editing]
+    switched: list[Switching]
+
+
+def statistics(store: Store) -> Statistics:
+    groups: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    switches: Counter[tuple[str, bool]] = Counter()
+    with store.reading() as database:
+        rows = database.execute(
+            "SELECT work, model, document FROM reports JOIN studies ON study = id WHERE number = 1 "
+            "ORDER BY reports.rowid DESC LIMIT ?",
+            (_LATEST,),
+        ).fetchall()
+    for row in rows:
+        work = ReportInReview.model_validate_json(row["work"])
+        week = f"{Document.model_validate_json(row['document']).made:%G-W%V}"
+        for section in work.sections:
+            if section.drafted.state != "not_assessed":
+                keys = {"week": week, "section": section.drafted.name, "model": row["model"]}
+                for by, key in keys.items():
+                    groups[by][key].append(changed(section))
+        switches.update(pair for own in work.corrections.switched.values() for pair in own.items())
+
+    def table(by: str) -> list[Editing]:
+        return [
+            Editing(
+                name=name or "Report",
+                sections=len(shares),
+                untouched=shares.count(0) / len(shares),
+                changed=fmean(shares),
+            )
+            for name, shares in sorted(groups[by].items())
+        ]
+
+    named = dict.fromkeys(name for (name, _), _ in switches.most_common(20))
+    return Statistics(
+        reports=len(rows),
+        by_week=table("week"),
+        by_section=table("section"),
+        by_model=table("model"),
+        switched=[
+            Switching(finding=n, on=switches[n, True], off=switches[n, False]) for n in named
+        ],
+    )
+
+
+def changed(section: SectionInReview) -> float:
+    """The word edit distance as a share, without the words that went where a blank was."""
+    drafted = tokens(BLANK.sub(" ǀblankǀ ", section.unaided))
+    signed, edits = tokens(section.text), 0
+    for change in Levenshtein.opcodes(drafted, signed):
+        beside = drafted[max(change.src_start - 1, 0) : change.src_end + 1]
+        removed = [word for word in drafted[change.src_start : change.src_end] if "ǀ" not in word]
+        if change.tag != "equal":
+            filled = any("ǀ" in word for word in beside)
+            edits += max(len(removed), 0 if filled else change.dest_end - change.dest_start)
+    return min(edits / max(len(drafted), len(signed), 1), 1)

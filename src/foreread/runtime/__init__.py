@@ -1,0 +1,1 @@
+"""What any long job needs: the cache, threads, progress, devices and settings files."""

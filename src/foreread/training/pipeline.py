@@ -1,0 +1,170 @@
+"""Train a model from an archive."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+
+import numpy as np
+
+from foreread.archive.images.decode import decode
+from foreread.archive.images.thumbnails import thumbnail
+from foreread.archive.problems import Problem
+from foreread.archive.read import Archive
+from foreread.archive.splits import training_studies
+from foreread.drafting.model import Model, open_trunk
+from foreread.errors import ArchiveError
+from foreread.language.labeller import Labeller
+from foreread.language.parse.clauses import sentences
+from foreread.language.taxonomy.findings import Taxonomy
+from foreread.llm.client import Llm
+from foreread.model.card import Card, SectionFigures
+from foreread.model.cases import CaseSource
+from foreread.model.folder import ModelContents
+from foreread.model.plan import Plan
+from foreread.model.state import ModelState
+from foreread.runtime.parallel import in_order
+from foreread.runtime.progress import Progress, step
+from foreread.study import Study
+from foreread.training.encoders import TunedEncoders, tune_encoders
+from foreread.training.features import check_enough, extract_features, file_digests
+from foreread.training.labels import Labelling, label_studies
+from foreread.training.report_model import fit_sections
+from foreread.training.training_set import TrainingSet
+from foreread.training.writer import tune_writer, writer_examples
+from foreread.vision.trunk.cache import ImageCache, cached_trunk
+
+_UNNAMED_SHOWN = 20
+_EXAMPLE = "\0"  # starts the id of an example image's stand-in study
+
+
+class Training:
+    """What the plans for one trunk and one taxonomy share: labels, features and routers.
+
+    `report` hears of everything that is left out, as soon as it is known.
+    """
+
+    def __init__(
+        self,
+        archive: Archive,
+        plan: Plan,
+        progress: Progress,
+        report: Callable[[Sequence[Problem]], None],
+        taxonomy: Taxonomy | None = None,
+        llm: Llm | None = None,
+        ray: str | None = None,
+    ) -> None:
+        self._progress = progress
+        digests = file_digests(archive.studies, progress)
+        studies, leaks = training_studies(archive.studies, digests)
+        problems = [*archive.problems, *leaks]
+        check_enough(studies, problems)
+        self.labelling = None
+        if any(study.report for study in studies):
+            mine = partial(
+                label_studies, studies, archive.organs, plan, taxonomy, (), llm, progress
+            )
+            self.labelling = mine() if llm else step(progress, "Mining the reports", mine)
+            problems += self.labelling.problems
+            studies = [study for study in studies if study.id in self.labelling.reports]
+        elif plan.tuning or plan.writer.kind != "composer":
+            raise ArchiveError("Tuning an encoder or a writer needs an archive with reports.")
+        report(problems)
+        export = partial(cached_trunk, plan.trunk, plan.image_size, plan.depths)
+        self._trunk = open_trunk(step(progress, "Preparing the trunk", export), ray)
+        self._cache = ImageCache(self._trunk)
+        for image in archive.examples:
+            name = _EXAMPLE + image.file.name
+            studies.append(Study(name, (image,), patient_id=name))
+        unusable: list[Problem] = []
+        looked = extract_features(
+            studies, digests, self._trunk, self._cache, plan, progress, unusable
+        )
+        report(unusable)
+        self.sorted = TrainingSet(
+            looked, lambda n: self._cache.patches(looked.digests[n]), self.labelling, plan, progress
+        )
+        report(self.sorted.notes)
+
+    def close(self) -> None:
+        self._cache.close()
+
+    def model(self, plan: Plan) -> Model:
+        contents, labelling = self.heads(plan)[0], self.labelling
+        if plan.writer.kind == "multimodal" and labelling and contents.state.writing:
+            taught = writer_examples(self.sorted, labelling, contents.state.writing, plan)
+            folder = tune_writer(list(taught.values()), self.sorted, plan, self._progress)
+            contents = contents._replace(writer=folder)
+        return Model(contents)
+
+    def heads(self, plan: Plan) -> tuple[ModelContents, TunedEncoders]:
+        """A model without its writer, and the vectors that its sections were fitted to."""
+        found, looked = self.sorted, self.sorted.looked
+        tuned = TunedEncoders([], [], looked.vectors, np.ones(len(looked.studies), bool))
+        writing, figures = None, dict[str, SectionFigures]()
+        if labelling := self.labelling:
+            if plan.tuning:
+                tuned = tune_encoders(found, labelling.taxonomy, plan.tuning, plan, self._progress)
+            writing, figures = fit_sections(
+                found, tuned.vectors, tuned.unseen, labelling, plan, self._progress
+            )
+        cases = {
+            key: CaseSource(study.id, study.patient_id, tuple(looked.digests[n] for n in rows))
+            for key, study, rows in zip(found.keys, looked.studies, found.rows, strict=True)
+            if not study.id.startswith(_EXAMPLE)
+        }
+        routers = {"organ": found.organs.accuracy, "modality": found.modalities.accuracy}
+        state = ModelState(
+            plan=plan,
+            card=Card(
+                studies=len(cases),
+                patients=len({source.patient_id for source in cases.values()}),
+                images=len(looked.vectors),
+                by_llm=bool(labelling and labelling.by_llm),
+                routers={name: share for name, share in routers.items() if share is not None},
+                sections=figures,
+                unnamed={name: _unnamed(labelling, name, plan) for name in figures if labelling},
+                notes=tuple(map(str, found.notes)),
+            ),
+            cases=cases,
+            most_images=max(len(study.images) for study in looked.studies),
+            projection=looked.projection,
+            tuned=tuple(tuned.projections),
+            familiarity=looked.familiarity,
+            organ_router=found.organs.router,
+            modality_router=found.modalities.router,
+            writing=writing,
+        )
+        return ModelContents(state, self._trunk, tuple(tuned.trunks), self._thumbnails, None), tuned
+
+    @cached_property
+    def _thumbnails(self) -> dict[str, bytes]:
+        found = self.sorted
+        shown = {
+            f"{case.key}-{number}": int(case.images[0])
+            for number, name in enumerate(found.coverage)
+            for case in found.cases.get(name, ())
+        }
+
+        def small(row: int) -> bytes:
+            digest = found.looked.digests[row]
+            if (picture := self._cache.thumbnail(digest)) is None:
+                picture = thumbnail(decode(found.images[row].file)[0])
+                self._cache.put_thumbnail(digest, picture)
+            return picture
+
+        pictures = self._progress(in_order(small, shown.values()), "Making thumbnails", len(shown))
+        return {name: picture for picture, name in zip(pictures, shown, strict=True)}
+
+
+def _unnamed(labelling: Labelling, section: str, plan: Plan) -> tuple[str, ...]:
+    """Clauses that no label covers and that several patients share, the commonest first."""
+    labeller = Labeller(labelling.taxonomy, section)
+    used = {
+        (report.patient_id, reading.clause.text)
+        for report in labelling.reports.values()
+        for sentence in sentences(report.sections.get(section, ""), labeller.lexicon)
+        for reading in labeller.read(sentence)
+        if reading.other and "[" not in reading.clause.text
+    }
+    ranked = sorted(Counter(text for _, text in used).items(), key=lambda item: (-item[1], item[0]))
+    return tuple(text for text, patients in ranked[:_UNNAMED_SHOWN] if patients >= plan.min_shared)

@@ -1,0 +1,69 @@
+"""Fit each section to the sorted images and the labelled reports."""
+
+from collections import Counter
+
+import numpy as np
+
+from foreread.archive.splits import assign_folds
+from foreread.language.rules.lexicon import lexicon
+from foreread.model.card import SectionFigures
+from foreread.model.plan import Plan
+from foreread.model.section import SectionModel, pool
+from foreread.model.state import ReportModel
+from foreread.runtime.devices import one_thread_each
+from foreread.runtime.parallel import cores, in_order
+from foreread.runtime.progress import Progress
+from foreread.study import Flags, Floats
+from foreread.training.labels import Labelling
+from foreread.training.sections import SectionImages, train_section
+from foreread.training.training_set import TrainingSet
+from foreread.vision.heads.attention_training import PatchBags
+from foreread.writing.impression import usual_all_clear
+
+
+def fit_sections(
+    found: TrainingSet,
+    vectors: Floats,
+    unseen: Flags,
+    labelling: Labelling,
+    plan: Plan,
+    progress: Progress,
+) -> tuple[ReportModel, dict[str, SectionFigures]]:
+    """`vectors` has a row for each image. `unseen` are the studies that no tuning saw."""
+    modalities, count = found.modalities.classes, found.modality_count
+
+    def fit(name: str) -> tuple[SectionModel, SectionFigures]:
+        cases = found.cases[name]
+        studies = [case.study for case in cases]
+        bags = [[(n, modalities[n]) for n in case.images.tolist()] for case in cases]
+        looks = SectionImages(
+            pooled=np.stack([pool(vectors[c.images], modalities[c.images], count) for c in cases]),
+            bags=PatchBags(bags, found.pictures.patches, count),
+            folds=assign_folds(found.looked.groups[studies], plan.folds, plan.seed),
+            unseen=unseen[studies],
+        )
+        return train_section(name, cases, looks, labelling.taxonomy, plan)
+
+    with one_thread_each():  # more threads than cores, so that no core idles behind the last
+        fitted = list(
+            progress(in_order(fit, found.cases, 2 * cores()), "Training sections", len(found.cases))
+        )
+    sections, figures = (
+        dict(zip(found.cases, part, strict=True)) for part in zip(*fitted, strict=True)
+    )
+    abnormal = {study for study, _, _ in labelling.rows()}
+    reports = labelling.reports.values()
+    texts = Counter(report.text(labelling.layout) for report in reports)
+    writing = ReportModel(
+        layout=labelling.layout,
+        taxonomy=labelling.taxonomy,
+        coverage=found.coverage,
+        sections=sections,
+        all_clear=usual_all_clear(
+            ((r.patient_id, r.impression) for r in reports if r.study_id not in abnormal),
+            lexicon(labelling.taxonomy.language),
+            plan.min_patients,
+        ),
+        commonest_report=texts.most_common(1)[0][0],
+    )
+    return writing, figures

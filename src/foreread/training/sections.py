@@ -1,0 +1,164 @@
+"""Train one section: its classifier, its retriever, and how far to trust the two."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from foreread.language.labeller import Labeller
+from foreread.language.taxonomy.findings import OTHER, Taxonomy
+from foreread.model.card import LabelFigures, SectionFigures
+from foreread.model.cases import Case
+from foreread.model.plan import Plan
+from foreread.model.section import Fusion, SectionModel, reliability_signs
+from foreread.retrieval.training import build_corpus
+from foreread.study import Flags, Floats, Indices
+from foreread.vision.heads.attention_training import PatchBags
+from foreread.vision.heads.calibration import logistic, threshold
+from foreread.vision.heads.classifier_training import ClassifierData, train_classifier
+from foreread.vision.heads.decision import Decision, find_rivals
+from foreread.vision.heads.linear import Linear
+from foreread.writing.composer.similarity import rarity
+from foreread.writing.composer.wording import collect_wording
+
+_USUAL_MODALITY = 0.8
+_MOST_JUDGED = 20_000
+_TOWARD_PREVALENCE = 0.7
+
+
+@dataclass(frozen=True, slots=True)
+class SectionImages:
+    """What a section's cases look like, a row each. No tuning saw those that are `unseen`."""
+
+    pooled: Floats
+    bags: PatchBags
+    folds: Indices
+    unseen: Flags
+
+
+def truth_of(section: str, cases: Sequence[Case], taxonomy: Taxonomy) -> Flags:
+    """A row for each case: whether it is abnormal, and then each label."""
+    labels, abnormal = taxonomy.labels(section), taxonomy.abnormal(section)
+    return np.array([[bool(c.labels & abnormal), *(n in c.labels for n in labels)] for c in cases])
+
+
+def train_section(
+    name: str, cases: Sequence[Case], looks: SectionImages, taxonomy: Taxonomy, plan: Plan
+) -> tuple[SectionModel, SectionFigures]:
+    labels, abnormal = taxonomy.labels(name), taxonomy.abnormal(name)
+    truth = truth_of(name, cases, taxonomy)
+    described = taxonomy.parents(name)
+    parents = (
+        None,
+        *(
+            labels.index(described[n]) + 1 if n in described else 0 if n in abnormal else None
+            for n in labels
+        ),
+    )
+    fusion = _fit_fusion(looks.pooled)
+    vectors = fusion(looks.pooled)
+    lessons = ClassifierData(vectors, looks.bags, truth, parents, looks.folds, looks.unseen)
+    classifier, probabilities = train_classifier(
+        lessons, plan.logit_adjustment, plan.attention, plan.calibrated, plan.seed
+    )
+    random = np.random.default_rng(plan.seed)
+    judged = np.sort(random.permutation(np.flatnonzero(looks.unseen))[:_MOST_JUDGED])
+    probabilities, true = probabilities[judged], truth[judged]
+    decision = _fit_decision(taxonomy, name, probabilities, true, truth, parents, plan.calibrated)
+    hits = _held_out_hits(vectors, truth[:, 0], looks.folds, judged, plan)
+    stated, findings = decision(probabilities), decision.findings
+    right = np.where(stated[:, 0], (stated & true & findings).any(1), ~true[:, 0])
+    signs = reliability_signs(probabilities, stated, findings, hits)
+    weights, offset = logistic(signs, right, np.array([1, 0], np.float32))
+    wording = collect_wording([case.text for case in cases], taxonomy, name)
+    model = SectionModel(
+        labels=tuple(labels),
+        cases=tuple(case.key for case in cases),
+        truth=truth,
+        fusion=fusion,
+        classifier=classifier,
+        decision=decision,
+        corpus=build_corpus(vectors, truth[:, 0], plan.retriever, plan.seed),
+        reliability=Linear(weight=weights[:, None], bias=np.array([offset], np.float32)),
+        wording=wording,
+        rarity=rarity([wording.text(case) for case in range(len(cases))]),
+        knows_abnormal=bool(truth[:, 0].sum() >= plan.min_patients),
+    )
+    figures = SectionFigures(
+        cases=len(judged),
+        abnormal=int(true[:, 0].sum()),
+        right=float(right.mean()),
+        labels={
+            label: LabelFigures(
+                cases=int(has.sum()), stated=int(said.sum()), hits=int((has & said).sum())
+            )
+            for label, has, said in zip(labels, true.T[1:], stated.T[1:], strict=True)
+        },
+    )
+    return model, figures
+
+
+def _fit_decision(
+    taxonomy: Taxonomy,
+    section: str,
+    probabilities: Floats,
+    truth: Flags,
+    everyone: Flags,
+    parents: tuple[int | None, ...],
+    calibrated: bool,
+) -> Decision:
+    """Thresholds come from held-out `probabilities` and their `truth`, rivals from `everyone`'s."""
+    column = {label: n for n, label in enumerate(taxonomy.labels(section), 1)}
+    needs: list[list[tuple[int, ...]]] = [
+        [] if parent is None else [(parent,)] for parent in parents
+    ]
+    findings = np.array([parent == 0 for parent in parents])
+    labeller = Labeller(taxonomy, section)
+    for finding in taxonomy.of(section):
+        own = column[finding.name]
+        if len(finding.feature_of) > 1:
+            needs[own].append(tuple(column[name] for name in finding.feature_of))
+            findings[own] = False
+        # "Cystic nodule" cannot be written without also stating "cystic".
+        implied = labeller.labels(finding.name) - {finding.name, OTHER}
+        needs[own] += sorted((column[label],) for label in implied if column[label] != parents[own])
+    thresholds = np.array(list(map(threshold, probabilities.T, truth.T)), np.float32)
+    thresholds[column[OTHER]] = 0.5  # it names nothing, so it is not worth a guess
+    # Where most sections are abnormal, even odds would call nearly every normal one abnormal too.
+    thresholds[0] = 0.5 + _TOWARD_PREVALENCE * max(truth[:, 0].mean() - 0.5, 0)
+    caught = probabilities[truth[:, 0], 0]
+    return Decision(
+        thresholds=thresholds if calibrated else np.full_like(thresholds, 0.5),
+        findings=findings,
+        needs=tuple(map(tuple, needs)),
+        rivals=find_rivals(everyone, parents),
+        abnormal=np.percentile(caught if len(caught) else thresholds[:1], range(101)).astype(
+            np.float32
+        ),
+    )
+
+
+def _fit_fusion(pooled: Floats) -> Fusion:
+    present = ~np.isnan(pooled[:, :, :1])
+    counts = np.maximum(present.sum(0), 1)
+    centres = np.nansum(pooled, 0) / counts
+    energy = np.nansum((pooled - centres) ** 2, (0, 2))[:, None] / counts
+    scales = np.where(energy > 0, (np.maximum(energy, 1e-9) * present.any(0).sum()) ** -0.5, 0)
+    return Fusion(
+        centres=centres.astype(np.float32),
+        scales=scales.astype(np.float32),
+        usual=present.mean((0, 2)) >= _USUAL_MODALITY,
+    )
+
+
+def _held_out_hits(
+    vectors: Floats, abnormal: Flags, folds: Indices, judged: Indices, plan: Plan
+) -> Flags:
+    """Whether each judged case's neighbours are abnormal, in a corpus without its patient."""
+    count = min(plan.routing.neighbours, len(folds) - np.bincount(folds).max())
+    hits = np.zeros((len(judged), count), bool)
+    for fold in np.unique(folds[judged]):
+        others, out = folds != fold, folds[judged] == fold
+        corpus = build_corpus(vectors[others], abnormal[others], plan.retriever, plan.seed)
+        hits[out] = abnormal[others][corpus.search(vectors[judged[out]], count)[1]]
+    return hits

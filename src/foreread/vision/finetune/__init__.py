@@ -1,0 +1,1 @@
+"""Tune an image encoder on the archive."""

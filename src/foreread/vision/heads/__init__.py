@@ -1,0 +1,1 @@
+"""The small models on the trunk's features: routers and finding classifiers."""

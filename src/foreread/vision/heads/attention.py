@@ -1,0 +1,52 @@
+"""Attention pooling: each label looks for its own patches, across all of a case's images."""
+
+from functools import cached_property
+
+import numpy as np
+
+from foreread.runtime.stored import Stored, StoredFloats
+from foreread.study import Floats, Patches
+
+LOUDEST = 20  # the most that a patch's attention score may be
+
+
+class Attention(Stored):
+    """Small networks side by side, one for each fold of the patients, whose scores are averaged.
+
+    Each gives every patch, for every label, a weight and a vote. A label's score is the weighted
+    mean of the votes, so it is a ratio of two sums that can be gathered one image at a time.
+    """
+
+    hidden: StoredFloats  # channels x (members * width)
+    places: StoredFloats  # what each patch's place adds to the hidden layer
+    modalities: StoredFloats  # and what each modality does
+    weights: StoredFloats  # members x width x labels
+    votes: StoredFloats
+    bias: StoredFloats  # members x labels
+
+    def glance(self, patches: Patches, modality: int) -> Floats:
+        """The two sums, for the frames of one image. Those of several images add up."""
+        weights, votes = self.patch_scores(patches, modality)
+        sums: Floats = np.stack([(weights * votes).sum(1), weights.sum(1)]) / len(patches)
+        return sums
+
+    def scores(self, glances: Floats) -> Floats:
+        """From summed glances, with any leading axes."""
+        members: Floats = glances[..., 0, :, :] / glances[..., 1, :, :] + self.bias
+        return np.asarray(members.mean(-2))
+
+    def patch_scores(self, patches: Patches, modality: int) -> tuple[Floats, Floats]:
+        """Weights and votes, as members x patches x labels."""
+        hidden = patches.reshape(-1, patches.shape[2]).astype(np.float32) @ self.hidden
+        hidden = hidden.reshape(len(patches), *self.places.shape)
+        hidden += self.places + self.modalities[modality]
+        members, width, labels = self.weights.shape
+        both = (
+            np.maximum(hidden, 0, out=hidden).reshape(-1, members, width).transpose(1, 0, 2)
+            @ self._outputs
+        )
+        return np.exp(both[..., :labels].clip(-LOUDEST, LOUDEST)), both[..., labels:]
+
+    @cached_property
+    def _outputs(self) -> Floats:
+        return np.concatenate([self.weights, self.votes], 2)

@@ -1,0 +1,36 @@
+"""Fact-Flow's classifier: a calibrated probability for each label."""
+
+import numpy as np
+
+from foreread.runtime.stored import Stored, StoredFloats
+from foreread.study import Floats
+from foreread.vision.heads.attention import Attention
+from foreread.vision.heads.linear import Linear, sigmoid
+
+
+class Classifier(Stored):
+    """Column 0 is "the section is abnormal"; the labels follow, each after its parent.
+
+    A label's score is its probability given its parent, so a side is never likelier than the
+    finding that it describes, and no finding is likelier than that something is wrong. It is the
+    sum of a linear head on the whole images and, weighed by `trust`, attention on their patches.
+    """
+
+    head: Linear
+    attention: Attention | None
+    trust: StoredFloats
+    parents: tuple[int | None, ...]
+
+    def probabilities(self, vectors: Floats, glances: Floats | None) -> Floats:
+        scores = self.head(vectors)
+        if self.attention and glances is not None:
+            scores += self.trust * self.attention.scores(glances)
+        return chain(sigmoid(scores), self.parents)
+
+
+def chain(conditional: Floats, parents: tuple[int | None, ...]) -> Floats:
+    probabilities = np.array(conditional)
+    for column, parent in enumerate(parents):
+        if parent is not None:
+            probabilities[:, column] *= probabilities[:, parent]
+    return probabilities

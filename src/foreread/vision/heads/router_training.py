@@ -1,0 +1,121 @@
+"""Train a router from labelled images, or from only the organs that each study's report covers."""
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from foreread.study import Flags, Floats, Indices
+from foreread.vision.heads.attention import Attention
+from foreread.vision.heads.attention_settings import AttentionSettings
+from foreread.vision.heads.attention_training import PatchBags, train_attention
+from foreread.vision.heads.linear import Linear, softmax
+from foreread.vision.heads.linear_training import fit_linear, held_out_scores
+from foreread.vision.heads.router import ImageRouter
+from foreread.vision.heads.training_images import TrainingImages
+
+_PENALTY = 0.08
+_GUESSING_PENALTY = 1.0
+_ROUNDS = 4
+_LONE_IMAGES_KEPT = 0.97
+_MAX_COST = 4.0
+_GOOD_ENOUGH = 0.002  # a share of mistakes
+_WEIGHTS: list[float] = np.geomspace(0.25, 4, 13).tolist()
+
+
+def train_router(
+    names: Sequence[str],
+    pictures: TrainingImages,
+    allowed: Flags,
+    attention: AttentionSettings | None,
+    seed: int,
+) -> tuple[ImageRouter, Floats]:
+    """The router, and each image's probabilities from a router that never saw its patient.
+
+    `allowed[i]` marks the organs that image i may show: one where it is labelled, and those of its
+    study's report where it is not.
+    """
+    vectors, studies, folds = pictures.vectors, pictures.studies, pictures.folds
+    targets = (allowed / allowed.sum(1, keepdims=True)).astype(np.float32)
+    if (allowed.sum(1) > 1).any():
+        # Expectation-maximisation on held-out scores: a head cannot confirm its own guesses.
+        for _ in range(_ROUNDS):
+            scores = _held_out(vectors, targets, folds, _GUESSING_PENALTY)
+            targets = _balance(softmax(np.where(allowed, 2 * scores, -np.inf)), allowed, studies)
+    scores = _held_out(vectors, targets, folds, _PENALTY)
+    looking, looked = None, np.zeros_like(scores)
+    if attention and (scores.argmax(1) != targets.argmax(1)).mean() > _GOOD_ENOUGH:
+        looking, looked = _train_attention(pictures, targets, attention, seed)
+
+    def blended(weights: Sequence[float]) -> Floats:
+        return softmax(np.float32(weights[0]) * scores + np.float32(weights[1]) * looked)
+
+    sharpness, trust = min(
+        product(_WEIGHTS, _WEIGHTS if looking else [0.0]),
+        key=lambda weights: -(targets * np.log(blended(weights) + 1e-9)).sum(),
+    )
+    head, probabilities = _fit(vectors, targets, _PENALTY), blended((sharpness, trust))
+    router = ImageRouter(
+        names=tuple(names),
+        head=Linear(weight=head.weight * sharpness, bias=head.bias * sharpness),
+        attention=looking,
+        trust=trust,
+        opening_cost=_opening_cost(probabilities, targets.argmax(1), studies),
+    )
+    return router, probabilities
+
+
+def _train_attention(
+    pictures: TrainingImages, targets: Floats, settings: AttentionSettings, seed: int
+) -> tuple[Attention, Floats]:
+    """Organs are easier to tell apart than findings, and need fewer steps."""
+    truth, (count, classes) = torch.from_numpy(targets), targets.shape
+    return train_attention(
+        PatchBags([[(n, 0)] for n in range(count)], pictures.patches),
+        lambda scores, rows: -(scores.log_softmax(2) * truth[rows]).sum(2),
+        np.zeros(classes, np.float32),
+        [None] * classes,
+        pictures.folds,
+        settings.model_copy(update={"most_steps": max(settings.most_steps // 4, 10)}),
+        seed,
+    )
+
+
+def _fit(vectors: Floats, targets: Floats, penalty: float) -> Linear:
+    truth = torch.from_numpy(targets)
+    return fit_linear(
+        vectors,
+        targets.shape[1],
+        lambda z: functional.cross_entropy(z, truth, reduction="none"),
+        penalty,
+    )
+
+
+def _held_out(vectors: Floats, targets: Floats, folds: Indices, penalty: float) -> Floats:
+    return held_out_scores(lambda rows: _fit(vectors[rows], targets[rows], penalty), vectors, folds)
+
+
+def _balance(targets: Floats, allowed: Flags, studies: Indices) -> Floats:
+    """Every organ in a report has an image: raise those that a study's images leave out."""
+    for _ in range(10):
+        share = np.zeros((studies.max() + 1, targets.shape[1]), np.float32)
+        np.add.at(share, studies, targets)
+        targets = allowed * (targets + 1e-6) / np.clip(share[studies], 1e-3, 1)
+        targets /= targets.sum(1, keepdims=True)
+    return targets
+
+
+def _opening_cost(probabilities: Floats, organs: Indices, studies: Indices) -> float:
+    """The highest cost at which an organ with one image still nearly always gets its section."""
+    scores = np.log(probabilities + 1e-12)
+    images = np.arange(len(organs))
+    others = np.zeros((studies.max() + 1, scores.shape[1]), bool)
+    others[studies, organs] = True
+    others = others[studies]
+    others[images, organs] = False
+    if not others.any():  # every study shows one organ
+        others = np.arange(scores.shape[1]) != organs[:, None]
+    margins = scores[images, organs] - np.where(others, scores, -np.inf).max(1)
+    return float(np.clip(np.quantile(margins[others.any(1)], 1 - _LONE_IMAGES_KEPT), 0, _MAX_COST))

@@ -1,0 +1,1 @@
+"""The pretrained image model that every head shares, and the cache of its features."""

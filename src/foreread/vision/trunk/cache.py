@@ -1,0 +1,88 @@
+"""The cache of exported trunks, and of what a trunk found in each image."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+
+import numpy as np
+
+from foreread.errors import ModelError
+from foreread.runtime.cache import (
+    KeyValueCache,
+    cache_folder,
+    fingerprint,
+    source_stamp,
+    write_whole,
+)
+from foreread.study import Floats, Patches
+from foreread.vision.trunk.session import Features, Trunk
+
+# Raise this whenever decoding, framing or the export changes what is cached.
+_RECIPE = 2
+_KINDS = _DESCRIPTORS, _PATCHES, _THUMBNAIL = "dpt"
+
+
+def cached_trunk(name: str, size: int, depths: Sequence[float]) -> bytes:
+    path = cache_folder() / f"trunk-{fingerprint(_RECIPE, source_stamp(name), size, depths)}.onnx"
+    if not path.exists():
+        from foreread.vision.trunk.backbone import Backbone
+        from foreread.vision.trunk.export import export_trunk
+
+        write_whole(path, export_trunk(Backbone(name, size), depths))
+    return path.read_bytes()
+
+
+class ImageCache:
+    """By the digest of a file's bytes, so a moved or renamed image is still known."""
+
+    def __init__(self, trunk: Trunk) -> None:
+        self._width, self._shape = sum(trunk.parts), trunk.patch_shape
+        self._shelf = KeyValueCache(f"images-{_RECIPE}-{trunk.fingerprint}")
+        self.bytes_a_frame = 2 * self._width + self._shape[0] * self._shape[1]
+
+    def has(self, digest: str) -> bool:
+        return self._shelf.size(digest + _DESCRIPTORS) is not None
+
+    def frames(self, digest: str) -> int:
+        return (self._shelf.size(digest + _DESCRIPTORS) or 0) // (2 * self._width)
+
+    def get(self, digest: str) -> Features | None:
+        if not self.has(digest):
+            return None
+        descriptors = self.descriptors(digest)
+        patches = (
+            self.patches(digest) if self._shape[0] else np.empty((len(descriptors), 0, 0), np.int8)
+        )
+        return Features(descriptors, patches)
+
+    def put(self, digest: str, features: Features) -> None:
+        self._shelf.put(digest + _PATCHES, features.patches.tobytes())
+        self._shelf.put(digest + _DESCRIPTORS, features.descriptors.astype(np.float16).tobytes())
+
+    def descriptors(self, digest: str) -> Floats:
+        kept = np.frombuffer(self._kept(digest + _DESCRIPTORS), np.float16)
+        return kept.reshape(-1, self._width).astype(np.float32)
+
+    def patches(self, digest: str) -> Patches:
+        return np.frombuffer(self._kept(digest + _PATCHES), np.int8).reshape(-1, *self._shape)
+
+    def thumbnail(self, digest: str) -> bytes | None:
+        return self._shelf.get(digest + _THUMBNAIL)
+
+    def put_thumbnail(self, digest: str, picture: bytes) -> None:
+        self._shelf.put(digest + _THUMBNAIL, picture)
+
+    def close(self) -> None:
+        self._shelf.close()
+
+    def _kept(self, key: str) -> bytes:
+        if (kept := self._shelf.get(key)) is None:
+            raise ModelError(f"The cache {self._shelf.path} was emptied while in use. Train again.")
+        return kept
+
+
+def forget_images(digests: Iterable[str]) -> None:
+    """Remove these images from every trunk's cache."""
+    keys = [digest + kind for digest in digests for kind in _KINDS]
+    for path in cache_folder().glob("images-*.sqlite"):
+        with closing(KeyValueCache(path.stem)) as shelf:
+            shelf.remove(keys)

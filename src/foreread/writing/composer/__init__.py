@@ -1,0 +1,1 @@
+"""The default writer, which uses the archive's own wording."""

@@ -1,0 +1,1 @@
+"""The writers that are language models."""
