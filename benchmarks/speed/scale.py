@@ -75,7 +75,7 @@ def _measure(archive, size):
     )
     own = made[-1][0]
     composer = Composer(
-        own.wording, own.cases, own.truth[:, 1:], own.rarity, taxonomy, section.name
+        own.wording, own.cases, own.columns.labelled(own.truth), own.rarity, taxonomy, section.name
     )
     writer = SectionWriter(section, composer, taxonomy)
 

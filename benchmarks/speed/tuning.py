@@ -51,7 +51,7 @@ def writer(given):
         model.observe(test_studies(given.archive)[: REPORTS + 1])
     ):
         assessed = drafter.assess(study, seen)
-        briefing, texts = drafter.brief(assessed, drafter.compose(assessed)), []
+        briefing, texts = drafter.prompt(assessed, drafter.compose(assessed)), []
         spent = seconds(lambda b=briefing, texts=texts: texts.append(own.write(b)))
         if number:  # the first only warms up
             ours, tokens = ours + spent, tokens + texts[0].tokens_written

@@ -12,7 +12,7 @@ from foreread.archive.problems import Problem
 from foreread.archive.read import read_archive
 from foreread.draft import Draft
 from foreread.drafting.model import Model, WriterName, open_trunk
-from foreread.errors import ArchiveError, SettingsError
+from foreread.errors import ArchiveError, SettingsError, needs_extra
 from foreread.language.taxonomy.findings import Taxonomy
 from foreread.llm.client import Llm
 from foreread.model import folder as model_folder
@@ -67,7 +67,8 @@ def train(
     if output is not None:
         model_folder.check_writable(Path(output))
     read = read_archive(Path(archive), columns)
-    from foreread.training.pipeline import Training  # PyTorch is slow to import
+    with needs_extra("train"):
+        from foreread.training.pipeline import Training
 
     with closing(Training(read, settings, progress, _warn, findings, llm, ray)) as training:
         model = training.model(settings)
@@ -162,10 +163,11 @@ def ablate(
         )
     if zero_shot is None and any(name.startswith("zero-shot") for name in only):
         raise SettingsError("The zero-shot row needs a server: give --llm URL and --zero-shot.")
-    from foreread.evaluation.ablation.rows import TABLES
-    from foreread.evaluation.ablation.runner import AblationRunner
-    from foreread.evaluation.ablation.tables import run_ablations
-    from foreread.training.pipeline import Training
+    with needs_extra("train"):
+        from foreread.evaluation.ablation.rows import TABLES
+        from foreread.evaluation.ablation.runner import AblationRunner
+        from foreread.evaluation.ablation.tables import run_ablations
+        from foreread.training.pipeline import Training
 
     chosen = only or [table for table in TABLES if zero_shot or table != "zero-shot"]
     others = findings, [helper and helper.identity for helper in (llm, judge, zero_shot)]

@@ -6,7 +6,6 @@ from typing import Literal
 
 NOTICE = "Unsigned draft"
 CHECK = "[check]"
-NOT_ASSESSED = "[not assessed]"
 
 Status = Literal["drafted", "refused", "unreadable"]
 SectionState = Literal["normal", "abnormal", "uncertain", "not_assessed"]
@@ -80,6 +79,11 @@ class Draft:
         )
         lines = [title, *(f"Warning: {warning}" for warning in self.warnings), self.text]
         return "\n".join(line for line in lines if line)
+
+
+def not_assessed(organ: str = "") -> str:
+    """The mark for a section with no image. It names the organ where no heading does."""
+    return f"[{organ}: not assessed]" if organ else "[not assessed]"
 
 
 def headed(heading: str, text: str) -> str:

@@ -46,9 +46,9 @@ def test_a_tuned_writer_is_shared_by_predicted_and_true_labels(
 ):
     from foreread.writing.lm import multimodal_training
 
-    tuned, descend = [], multimodal_training.descend
+    tuned, tune_model = [], multimodal_training.tune_model
     monkeypatch.setattr(
-        multimodal_training, "descend", lambda *given: tuned.append(1) or descend(*given)
+        multimodal_training, "tune_model", lambda *given: tuned.append(1) or tune_model(*given)
     )
     plan = QUICK.changed(
         {

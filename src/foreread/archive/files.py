@@ -110,8 +110,9 @@ def check_zip(source: Path | IO[bytes]) -> zipfile.ZipFile:
     members = container.infolist()
     if len(members) > limits.ZIP_MEMBERS:
         raise FileError(f"it holds {len(members):,} files; the limit is {limits.ZIP_MEMBERS:,}")
-    # The directory's offset is the real size of the data, which members may overlap to overstate.
-    sizes = [(container.start_dir, sum(member.file_size for member in members))]
+    # Members may overlap, so their own compressed sizes can overstate what the zip holds.
+    whole = source.stat().st_size if isinstance(source, Path) else source.seek(0, os.SEEK_END)
+    sizes = [(whole, sum(member.file_size for member in members))]
     sizes += [(member.compress_size, member.file_size) for member in members]
     if any(limits.expands_too_far(*size) for size in sizes):
         raise FileError(f"it would expand past the limit of {limits.EXPANSION} times its size")

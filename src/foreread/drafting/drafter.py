@@ -1,18 +1,20 @@
 """From what a study's images show to its draft."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from foreread.draft import NOT_ASSESSED, Draft, DraftSection, Status
+from foreread.draft import Draft, DraftSection, Status, not_assessed
 from foreread.drafting.assess import Assessment, assess
 from foreread.drafting.corrections import Corrections
 from foreread.drafting.observe import Observation
-from foreread.language.reports import Report, read_report
+from foreread.language.reports import read_report, report_text
 from foreread.language.rules.lexicon import lexicon
 from foreread.language.sections import Section
 from foreread.llm.messages import Reply
 from foreread.model.state import ModelState, ReportModel
 from foreread.runtime.parallel import one_thread
 from foreread.study import Study
+from foreread.vision.heads.columns import LabelColumns
 from foreread.writing.composer.composer import Composer
 from foreread.writing.impression import write_impression
 from foreread.writing.lm.adoption import fault
@@ -39,7 +41,14 @@ class Drafter:
         self._sections = {
             s.name: SectionWriter(
                 s,
-                Composer(own.wording, own.cases, own.truth[:, 1:], own.rarity, taxonomy, s.name),
+                Composer(
+                    own.wording,
+                    own.cases,
+                    LabelColumns.labelled(own.truth),
+                    own.rarity,
+                    taxonomy,
+                    s.name,
+                ),
                 taxonomy,
             )
             for s in writing.layout.sections
@@ -50,10 +59,14 @@ class Drafter:
         with one_thread():
             assessed = self.assess(study, seen, corrections)
             composed = self.compose(assessed)
-        reply = None
-        if self._writer and assessed:
-            reply = self._writer.write(self.brief(assessed, composed))
-        return self.finish(study, seen, assessed, composed, reply)
+        reply = self.write(seen, assessed, composed) if assessed else None
+        return self._finish(study, seen, assessed, composed, reply)
+
+    def write(
+        self, seen: Observation, assessed: Sequence[Assessment], composed: dict[str, Verified]
+    ) -> Reply | None:
+        """The language model's report, if the model writes with one."""
+        return self._writer.write(self.prompt(assessed, composed)) if self._writer else None
 
     def assess(
         self, study: Study, seen: Observation, corrections: Corrections = _NONE
@@ -66,29 +79,28 @@ class Drafter:
             a.section.name: self._sections[a.section.name].compose(a.evidence) for a in assessed
         }
 
-    def brief(self, assessed: Sequence[Assessment], composed: dict[str, Verified]) -> StudyPrompt:
-        parts = [
+    def prompt(self, assessed: Sequence[Assessment], composed: dict[str, Verified]) -> StudyPrompt:
+        routed = self.near([a for a in assessed if a.evidence.routed], 0)
+        parts = (
             PromptSection(
-                a.section.name,
-                a.images,
-                tuple(label for label in a.evidence.probabilities if label in a.evidence.stated),
+                a.section.name, a.images, tuple(a.evidence.stated), routed.get(a.section.name, "")
             )
             for a in assessed
-        ]
-        routed = self.near([a for a in assessed if a.evidence.routed], 0)
+        )
         guesses = [
             self.texts(composed),
             *(self.near(assessed, rank) for rank in range(_GUESSED_CASES)),
         ]
-        return StudyPrompt(tuple(parts), self.report(routed), tuple(map(self.report, guesses)))
+        prompt = StudyPrompt.of(parts, self._writing.layout, self._writing.taxonomy)
+        return replace(prompt, guesses=tuple(map(self.report, guesses)))
 
     def texts(self, composed: dict[str, Verified]) -> dict[str, str]:
         return {name: self._sections[name].text(verified) for name, verified in composed.items()}
 
     def report(self, sections: dict[str, str]) -> str:
-        return Report("", "", sections).text(self._writing.layout)
+        return report_text(sections, self._writing.layout)
 
-    def finish(
+    def _finish(
         self,
         study: Study,
         seen: Observation,
@@ -146,7 +158,7 @@ class Drafter:
 
 
 def _not_assessed(section: Section) -> DraftSection:
-    text = NOT_ASSESSED if section.heading else f"[{section.name}: {NOT_ASSESSED[1:]}"
+    text = not_assessed("" if section.heading else section.name)
     return DraftSection(section.heading, "not_assessed", name=section.name, text=text)
 
 

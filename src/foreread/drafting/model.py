@@ -18,6 +18,7 @@ from foreread.errors import ModelError, SettingsError, needs_extra
 from foreread.language.rules.lexicon import lexicon
 from foreread.llm.client import Llm
 from foreread.model import folder
+from foreread.model.cases import thumbnail_name
 from foreread.model.folder import ModelContents
 from foreread.model.state import ReportModel
 from foreread.runtime.parallel import one_thread
@@ -95,7 +96,9 @@ class Model:
     def thumbnail(self, case: str, section: str) -> bytes:
         """A small JPEG of an archive case's section, with burned-in text masked."""
         self._row(case, section)
-        return self.contents.thumbnails[f"{case}-{list(self.writing.coverage).index(section)}"]
+        return self.contents.thumbnails[
+            thumbnail_name(case, list(self.writing.coverage).index(section))
+        ]
 
     def case_text(self, case: str, section: str) -> str:
         """An archive case's section, with identifiers, measurements and rare wording blanked."""
@@ -107,7 +110,7 @@ class Model:
         own = self.writing.sections.get(section)
         if own is None or not own.classifier.attention or label not in (None, *own.labels):
             raise ModelError("The model has no heat map for that finding.")
-        column = 0 if label is None else own.labels.index(label) + 1
+        column = own.columns.of(label)
         return heat_map(file, frame, self.trunk, self.state, own.classifier.attention, column)
 
     @property

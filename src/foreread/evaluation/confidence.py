@@ -8,6 +8,7 @@ import numpy as np
 from foreread.draft import Draft
 from foreread.evaluation.scoring import Metric, ratio, share
 from foreread.language.reports import Labels
+from foreread.model.section import is_right
 from foreread.model.state import ReportModel
 
 BINS = 10
@@ -39,7 +40,7 @@ def calls_of(drafts: Sequence[Draft], truth: Sequence[Labels], writing: ReportMo
                 said = {f.name for f in section.findings} & writing.sections[section.name].diseases
                 abnormal = true & writing.taxonomy.abnormal(section.name)
                 calls.sections.append(
-                    Call(study, section.confidence, bool(said & true) if said else not abnormal)
+                    Call(study, section.confidence, is_right(said, true, bool(abnormal)))
                 )
                 for finding in (*section.findings, *section.unstated):
                     call = Call(study, finding.probability, finding.name in true)
@@ -58,7 +59,7 @@ def score_confidence(calls: Calls, studies: int) -> dict[str, Metric]:
     }
 
 
-def bin_of(call: Call) -> int:
+def _bin_of(call: Call) -> int:
     return min(int(call.probability * BINS), BINS - 1)
 
 
@@ -66,7 +67,7 @@ def _calibration_error(calls: Sequence[Call], studies: int) -> Metric:
     """The gap between probability and outcome in each of ten equal bins, weighed by its calls."""
     counts = np.zeros((studies, BINS + 1))
     for call in calls:
-        counts[call.study, [bin_of(call), BINS]] += call.probability - call.true, 1
+        counts[call.study, [_bin_of(call), BINS]] += call.probability - call.true, 1
     return Metric(counts, lambda total: ratio(np.abs(total[:BINS]).sum(), total[BINS]))
 
 

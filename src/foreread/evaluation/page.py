@@ -1,14 +1,15 @@
 """An evaluation as one HTML page that needs no other file."""
 
 import base64
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from statistics import fmean
 from typing import NamedTuple
+
+from sklearn.calibration import calibration_curve
+from sklearn.metrics import average_precision_score, precision_recall_curve
 
 from foreread.archive.images.decode import decode
 from foreread.archive.images.thumbnails import thumbnail
-from foreread.evaluation.confidence import Call, Calls, bin_of, sweep
+from foreread.evaluation.confidence import BINS, Call, Calls, sweep
 from foreread.evaluation.result import Evaluation
 from foreread.evaluation.test_set import TestSet
 from foreread.runtime.pages import page
@@ -78,22 +79,20 @@ def _confidence_charts(calls: Calls) -> list[Chart]:
 
 
 def _bins(calls: Sequence[Call]) -> list[tuple[float, float]]:
-    bins = defaultdict(list)
-    for call in sorted(calls, key=bin_of):
-        bins[bin_of(call)].append(call)
-    return [
-        (fmean(c.probability for c in own), fmean(c.true for c in own)) for own in bins.values()
-    ]
+    if not calls:
+        return []
+    _, chances, outcomes = zip(*calls, strict=True)
+    true, given = calibration_curve(outcomes, chances, pos_label=True, n_bins=BINS)
+    return list(zip(given.tolist(), true.tolist(), strict=True))
 
 
 def _finding_charts(calls: Calls) -> Iterable[Chart]:
     for (section, label), own in sorted(calls.labels.items()):
         if cases := sum(call.true for call in own):
-            curve = [(true / cases, true / n) for n, true in sweep(own)]
-            steps = zip(curve, [(0.0, 0.0), *curve], strict=False)
-            average = sum(
-                (recall - before) * precision for (recall, precision), (before, _) in steps
-            )
+            _, chances, outcomes = zip(*own, strict=True)
+            precision, recall, _ = precision_recall_curve(outcomes, chances)
+            curve = list(zip(recall.tolist(), precision.tolist(), strict=True))[-2::-1]
+            average = average_precision_score(outcomes, chances)
             note = (
                 f"{section + ', ' if section else ''}{cases} cases, average precision {average:.2f}"
             )

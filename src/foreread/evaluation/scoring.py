@@ -13,6 +13,7 @@ from foreread.language.privacy.blanks import BLANK
 from foreread.language.reports import Labels, read_report
 from foreread.language.rules.lexicon import lexicon
 from foreread.language.taxonomy.findings import OTHER
+from foreread.model.section import is_right
 from foreread.model.state import ReportModel
 from foreread.study import Study
 from foreread.training.labels import label_reports
@@ -118,7 +119,8 @@ def _facts(
 def _call(stated: set[str] | None, true: set[str] | None) -> tuple[bool, bool, bool, bool]:
     """(a true finding stated, abnormal, described as normal, normal). None is a missing section."""
     normal = true is not None and not true
-    return bool((stated or set()) & (true or set())), bool(true), normal and stated == set(), normal
+    right = stated is not None and true is not None and is_right(stated, true, bool(true))
+    return right and not normal, bool(true), right and normal, normal
 
 
 def ratio(part: float, whole: float) -> float:

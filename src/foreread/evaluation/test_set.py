@@ -22,7 +22,7 @@ from foreread.vision.trunk.cache import ImageCache
 # For each section, the labels of the cases retrieved for it, the nearest first.
 Retrieved = dict[str, list[set[str]]]
 
-_RECALL_AT = (1, 5)
+RECALL_AT = (1, 5)
 
 
 class TestSet:
@@ -85,7 +85,7 @@ class TestSet:
 
         pairs = list(zip(retrieved, self.truth, strict=True))
         return {
-            f"r@{depth}": share([recall(*pair, depth) for pair in pairs]) for depth in _RECALL_AT
+            f"r@{depth}": share([recall(*pair, depth) for pair in pairs]) for depth in RECALL_AT
         }
 
     @cached_property

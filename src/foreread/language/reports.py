@@ -1,6 +1,6 @@
 """From raw reports to sections that are safe to learn from."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -24,14 +24,19 @@ class Report:
     impression: str = ""
 
     def text(self, layout: Layout) -> str:
-        parts = [(s.heading, self.sections.get(s.name, "")) for s in layout.sections]
-        parts.append((layout.impression or "", self.impression))
-        return "\n".join(headed(heading, body) for heading, body in parts if body)
+        return report_text(self.sections, layout, self.impression)
 
     def described(self, section: str, layout: Layout) -> str:
         """What the report says of a section: with only one, the impression is about it too."""
         text = self.sections.get(section, "")
         return f"{text}\n{self.impression}".strip() if len(layout.sections) == 1 else text
+
+
+def report_text(sections: Mapping[str, str], layout: Layout, impression: str = "") -> str:
+    """Sections by name as one report, under the archive's headings and in its order."""
+    parts = [(section.heading, sections.get(section.name, "")) for section in layout.sections]
+    parts.append((layout.impression or "", impression))
+    return "\n".join(headed(heading, body) for heading, body in parts if body)
 
 
 def read_report(study: Study, layout: Layout, lexicon: Lexicon) -> Report:

@@ -37,3 +37,8 @@ def case_key(study: Study, digests: Iterable[str]) -> str:
     """
     secret = json.dumps([study.id, sorted(digests)]).encode()
     return "c" + hashlib.sha256(secret).hexdigest()[:12].translate(_LETTERS)
+
+
+def thumbnail_name(key: str, section: int) -> str:
+    """What a model folder calls the picture of a case's section, by the section's number."""
+    return f"{key}-{section}"

@@ -8,8 +8,9 @@ from contextlib import closing
 import numpy as np
 
 from foreread.errors import ModelError
-from foreread.language.reports import Report
+from foreread.language.reports import report_text
 from foreread.llm.client import REPLIES
+from foreread.model.cases import thumbnail_name
 from foreread.model.folder import ModelContents
 from foreread.model.section import SectionModel
 from foreread.model.state import ReportModel
@@ -31,7 +32,9 @@ def without_patient(contents: ModelContents, patient: str) -> tuple[ModelContent
         "familiarity": state.familiarity.without(digests),
         "writing": state.writing and _writing(state.writing, gone),
     }
-    thumbnails = {n: p for n, p in contents.thumbnails.items() if n.partition("-")[0] not in gone}
+    sections = range(len(state.writing.coverage) if state.writing else 0)
+    pictures = {thumbnail_name(key, section) for key in gone for section in sections}
+    thumbnails = {name: jpeg for name, jpeg in contents.thumbnails.items() if name not in pictures}
     kept = contents._replace(state=state.model_copy(update=changes), thumbnails=thumbnails)
     return kept, len(gone), digests
 
@@ -53,7 +56,7 @@ def _writing(writing: ReportModel, gone: set[str]) -> ReportModel:
         )
         for name, own in sections.items()
     }
-    report = Report("", "", commonest).text(writing.layout)
+    report = report_text(commonest, writing.layout)
     return writing.model_copy(update={"sections": sections, "commonest_report": report})
 
 

@@ -1,8 +1,7 @@
 """One section's part of a model: from its images' vectors to its evidence."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from functools import cached_property
-from itertools import compress
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from foreread.retrieval.gate import is_routed, rank_confidence
 from foreread.runtime.stored import Stored, StoredFlags, StoredFloats
 from foreread.study import Flags, Floats, Indices
 from foreread.vision.heads.classifier import Classifier
+from foreread.vision.heads.columns import LabelColumns
 from foreread.vision.heads.decision import Decision
 from foreread.vision.heads.linear import Linear, logit, sigmoid
 from foreread.writing.composer.wording import Wording
@@ -60,12 +60,16 @@ class SectionModel(Stored):
         return {case: row for row, case in enumerate(self.cases)}
 
     @cached_property
+    def columns(self) -> LabelColumns:
+        return LabelColumns(self.labels)
+
+    @cached_property
     def diseases(self) -> set[str]:
         """The labels that name an abnormality, not a feature or qualifier of one."""
-        return set(compress(self.labels, self.decision.findings[1:]))
+        return self.columns.chosen(self.decision.findings)
 
     def labels_of(self, case: str) -> set[str]:
-        return set(compress(self.labels, self.truth[self.rows[case], 1:]))
+        return self.columns.chosen(self.truth[self.rows[case]])
 
     def evidence(
         self,
@@ -82,16 +86,16 @@ class SectionModel(Stored):
         stated = self.decision(probabilities, sensitivity)
         for label, on in switched.items():
             if label in self.labels:  # an earlier model may have had others
-                self.decision.switch(stated[0], probabilities[0], self.labels.index(label) + 1, on)
-        hits = self.truth[rows, 0]
+                self.decision.switch(stated[0], probabilities[0], self.columns.of(label), on)
+        hits = LabelColumns.abnormal(self.truth)[rows]
         signs = reliability_signs(
             probabilities, stated, self.decision.findings, hits[:, : plan.routing.neighbours]
         )
         confidence = float(sigmoid(self.reliability(signs))[0, 0])
         retrieval = rank_confidence(hits[0], plan.routing)
         routed = is_routed(retrieval, plan.routing)
-        chances = dict(zip(self.labels, probabilities[0, 1:].tolist(), strict=True))
-        names = [label for label, flag in zip(self.labels, stated[0, 1:], strict=True) if flag]
+        chances = self.columns.by_label(probabilities[0])
+        names, abnormal = self.columns.chosen(stated[0]), bool(LabelColumns.abnormal(stated[0]))
         omitted = self.diseases.difference(names, switched)
         unsaid = [label for label in self.labels if label in omitted and chances[label] >= 0.5]
         doubts = {
@@ -100,13 +104,13 @@ class SectionModel(Stored):
                 "The archive has too few abnormal cases to tell them from normal ones."
             ): not self.knows_abnormal,
             "The evidence is weak.": confidence < plan.confident,
-            "The most similar archive cases disagree.": routed and hits[0, 0] != stated[0, 0],
+            "The most similar archive cases disagree.": routed and hits[0, 0] != abnormal,
             "Something looks abnormal that the model cannot name.": OTHER in names,
         }
         return Evidence(
             probabilities=chances,
             stated=frozenset(names),
-            abnormal=bool(stated[0, 0]),
+            abnormal=abnormal,
             confidence=confidence,
             neighbours=tuple(
                 Neighbour(self.cases[row], row, similarity)
@@ -122,6 +126,12 @@ class SectionModel(Stored):
 def reliability_signs(probabilities: Floats, stated: Flags, findings: Flags, hits: Flags) -> Floats:
     """The log-odds of each call by the classifier, and by the neighbours' vote."""
     strongest = (probabilities * (stated & findings)).max(1)
-    own = np.where(stated[:, 0], strongest, 1 - probabilities[:, 0])
-    vote = ((hits == stated[:, :1]).sum(1) + 1) / (hits.shape[1] + 2)
-    return logit(np.column_stack([own, vote]).astype(np.float32))
+    abnormal = LabelColumns.abnormal(stated)
+    chance = np.where(abnormal, strongest, 1 - LabelColumns.abnormal(probabilities))
+    vote = ((hits == abnormal[:, None]).sum(1) + 1) / (hits.shape[1] + 2)
+    return logit(np.column_stack([chance, vote]).astype(np.float32))
+
+
+def is_right(stated: Set[str], true: Set[str], abnormal: bool) -> bool:
+    """Whether a section states a true finding or, stating none, is normal in its report."""
+    return bool(stated & true) if stated else not abnormal

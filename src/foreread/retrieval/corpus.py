@@ -49,10 +49,10 @@ class Corpus(Stored):
         """Eq. 1: the cosine similarities and rows of the nearest cases, the nearest first."""
         return self._nearest(self.retriever(vectors), count)
 
-    def others(self, rows: Indices, groups: Indices, count: int) -> Iterator[Indices]:
-        """For each of the corpus's own `rows`, the nearest cases of other groups than its own."""
+    def others(self, groups: Indices, count: int) -> Iterator[Indices]:
+        """For each of the corpus's own cases, the nearest cases of other groups than its own."""
         sizes = np.bincount(groups)
-        for row in rows:
+        for row in range(len(groups)):
             [near] = self._nearest(self.embeddings[row, None], count + sizes[groups[row]])[1]
             yield near[groups[near] != groups[row]][:count]
 

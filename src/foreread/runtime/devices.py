@@ -1,10 +1,6 @@
-"""Where PyTorch runs: the best device there is, its precision, and its threads."""
-
-from collections.abc import Iterator
-from contextlib import contextmanager
+"""Where PyTorch runs: the best device there is, and its precision."""
 
 import torch
-from threadpoolctl import threadpool_limits
 
 
 def device() -> torch.device:
@@ -14,16 +10,3 @@ def device() -> torch.device:
 def precision() -> torch.dtype:
     halved = torch.cuda.is_available() and torch.cuda.is_bf16_supported()
     return torch.bfloat16 if halved else torch.float32
-
-
-@contextmanager
-def one_thread_each() -> Iterator[None]:
-    """For small heads. Threads that share so little work wait on each other, and on a busy machine
-    spin; alone, each also gives the same sums on any number of cores."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with threadpool_limits(1):
-            yield
-    finally:
-        torch.set_num_threads(threads)

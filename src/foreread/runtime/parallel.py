@@ -1,11 +1,12 @@
-"""A thread-pool map that reads only a little ahead of its consumer."""
+"""Threads: how many there are, and a map that reads only a little ahead of its consumer."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
-from functools import cache
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -16,14 +17,24 @@ R = TypeVar("R")
 _MAX_THREADS = 16
 
 
-def one_thread() -> AbstractContextManager[object]:
-    """For small sums beside the pool: BLAS's idle threads would spin, and starve it."""
-    limit: AbstractContextManager[object] = _libraries().limit(limits=1)
-    return limit
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Keep BLAS, OpenMP and PyTorch to one thread each, for small sums beside the pool.
+
+    Threads that share so little work wait on each other, and on a busy machine they spin. Alone,
+    each also gives the same sums on any number of cores.
+    """
+    with ExitStack() as limits:
+        if torch := sys.modules.get("torch"):  # drafting never imports it
+            limits.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(1)
+        limits.enter_context(_libraries(len(sys.modules)).limit(limits=1))
+        yield
 
 
-@cache
-def _libraries() -> ThreadpoolController:
+@lru_cache(maxsize=1)
+def _libraries(_imported: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, so it is done again only after an import."""
     return ThreadpoolController()
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from transformers.utils import logging
 
-from foreread.errors import ModelError
+from foreread.errors import ForereadError, ModelError
 
 
 @contextmanager
@@ -14,6 +14,8 @@ def loading(name: str, role: str, wanted: str) -> Iterator[None]:
     logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     try:
         yield
+    except ForereadError:
+        raise
     except Exception as error:  # the hubs and architectures have no error type in common
         cause = str(error).strip().partition("\n")[0]
         raise ModelError(

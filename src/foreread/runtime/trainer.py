@@ -37,7 +37,7 @@ def tune_model(
         def compute_loss(self, model: Any, inputs: Any, *_: Any, **__: Any) -> Any:
             return loss(model, inputs)
 
-    arguments = TrainingArguments(
+    arguments = _OneDeviceEach(
         str(checkpoints),
         num_train_epochs=schedule.epochs,
         per_device_train_batch_size=schedule.batch,
@@ -58,7 +58,6 @@ def tune_model(
         dataloader_num_workers=min(8, os.cpu_count() or 1) if device().type == "cuda" else 0,
         ddp_find_unused_parameters=True,
     )
-    arguments._n_gpu = min(arguments.n_gpu, 1)  # DataParallel would cut a study's images apart
     numbers: Any = range(len(examples))
     trainer = Tuner(
         model,
@@ -72,6 +71,14 @@ def tune_model(
     if not all(weights.isfinite().all() for weights in model.parameters()):
         raise ModelError("Tuning diverged. Lower the plan's learning_rate.")
     return trainer.is_world_process_zero()
+
+
+class _OneDeviceEach(TrainingArguments):
+    """Given several GPUs in one process, DataParallel would cut a study's images apart."""
+
+    @property
+    def n_gpu(self) -> int:
+        return min(int(super().n_gpu), 1)
 
 
 def _last_whole(checkpoints: Path) -> str | None:

@@ -13,7 +13,7 @@ from foreread.model.plan import Plan
 from foreread.runtime.parallel import in_order
 from foreread.runtime.progress import Progress
 from foreread.study import File, Study
-from foreread.training.features import check_enough, file_digests
+from foreread.training.features import file_digests, too_few_patients
 from foreread.training.labels import label_studies
 
 
@@ -56,10 +56,8 @@ def check_archive(
             f"{name} {count:,}" for name, count in sorted(counts.items(), key=str) if name
         ]:
             summary[field] = ", ".join(named)
-    try:
-        check_enough(training, [])
-    except ArchiveError as error:
-        problems.append(Problem("archive", str(error).partition(" `")[0]))
+    if reason := too_few_patients(training):
+        problems.append(Problem("archive", reason))
     try:
         if written := [
             study

@@ -135,12 +135,18 @@ def _projected(keys: list[str], cache: ImageCache, projection: Projection) -> Fl
     )
 
 
-def check_enough(studies: Sequence[Study], problems: Sequence[Problem]) -> None:
+def too_few_patients(studies: Sequence[Study]) -> str | None:
+    """Why these studies are not enough to train on, if they are not."""
     patients = len({study.patient_id for study in studies})
-    if patients < MIN_PATIENTS:
+    if patients >= MIN_PATIENTS:
+        return None
+    return (
+        f"Training needs at least {MIN_PATIENTS} patients with images outside the test split, "
+        f"and this archive has {patients}; studies with one patient id count once."
+    )
+
+
+def check_enough(studies: Sequence[Study], problems: Sequence[Problem]) -> None:
+    if reason := too_few_patients(studies):
         first = "".join(f"\n  {problem}" for problem in problems[:5])
-        raise ArchiveError(
-            f"Training needs at least {MIN_PATIENTS} patients with images outside the test split, "
-            f"and this archive has {patients}; studies with one patient id count once. "
-            f"`foreread check` shows what was read.{first}"
-        )
+        raise ArchiveError(f"{reason} `foreread check` shows what was read.{first}")

@@ -18,7 +18,7 @@ from foreread.language.parse.clauses import sentences
 from foreread.language.taxonomy.findings import Taxonomy
 from foreread.llm.client import Llm
 from foreread.model.card import Card, SectionFigures
-from foreread.model.cases import CaseSource
+from foreread.model.cases import CaseSource, thumbnail_name
 from foreread.model.folder import ModelContents
 from foreread.model.plan import Plan
 from foreread.model.state import ModelState
@@ -34,7 +34,6 @@ from foreread.training.writer import tune_writer, writer_examples
 from foreread.vision.trunk.cache import ImageCache, cached_trunk
 
 _UNNAMED_SHOWN = 20
-_EXAMPLE = "\0"  # starts the id of an example image's stand-in study
 
 
 class Training:
@@ -72,9 +71,10 @@ class Training:
         export = partial(cached_trunk, plan.trunk, plan.image_size, plan.depths)
         self._trunk = open_trunk(step(progress, "Preparing the trunk", export), ray)
         self._cache = ImageCache(self._trunk)
-        for image in archive.examples:
-            name = _EXAMPLE + image.file.name
-            studies.append(Study(name, (image,), patient_id=name))
+        # An example image stands in as a study, under a name that no real one can have.
+        stand_ins = {f"\0{image.file.name}": image for image in archive.examples}
+        self._examples = {n: Study(n, (image,), patient_id=n) for n, image in stand_ins.items()}
+        studies += self._examples.values()
         unusable: list[Problem] = []
         looked = extract_features(
             studies, digests, self._trunk, self._cache, plan, progress, unusable
@@ -110,7 +110,7 @@ class Training:
         cases = {
             key: CaseSource(study.id, study.patient_id, tuple(looked.digests[n] for n in rows))
             for key, study, rows in zip(found.keys, looked.studies, found.rows, strict=True)
-            if not study.id.startswith(_EXAMPLE)
+            if study.id not in self._examples
         }
         routers = {"organ": found.organs.accuracy, "modality": found.modalities.accuracy}
         state = ModelState(
@@ -140,7 +140,7 @@ class Training:
     def _thumbnails(self) -> dict[str, bytes]:
         found = self.sorted
         shown = {
-            f"{case.key}-{number}": int(case.images[0])
+            thumbnail_name(case.key, number): int(case.images[0])
             for number, name in enumerate(found.coverage)
             for case in found.cases.get(name, ())
         }

@@ -10,8 +10,7 @@ from foreread.model.card import SectionFigures
 from foreread.model.plan import Plan
 from foreread.model.section import SectionModel, pool
 from foreread.model.state import ReportModel
-from foreread.runtime.devices import one_thread_each
-from foreread.runtime.parallel import cores, in_order
+from foreread.runtime.parallel import cores, in_order, one_thread
 from foreread.runtime.progress import Progress
 from foreread.study import Flags, Floats
 from foreread.training.labels import Labelling
@@ -44,7 +43,7 @@ def fit_sections(
         )
         return train_section(name, cases, looks, labelling.taxonomy, plan)
 
-    with one_thread_each():  # more threads than cores, so that no core idles behind the last
+    with one_thread():  # more threads than cores, so that no core idles behind the last
         fitted = list(
             progress(in_order(fit, found.cases, 2 * cores()), "Training sections", len(found.cases))
         )

@@ -10,12 +10,13 @@ from foreread.language.taxonomy.findings import OTHER, Taxonomy
 from foreread.model.card import LabelFigures, SectionFigures
 from foreread.model.cases import Case
 from foreread.model.plan import Plan
-from foreread.model.section import Fusion, SectionModel, reliability_signs
+from foreread.model.section import Fusion, SectionModel, is_right, reliability_signs
 from foreread.retrieval.training import build_corpus
 from foreread.study import Flags, Floats, Indices
 from foreread.vision.heads.attention_training import PatchBags
 from foreread.vision.heads.calibration import logistic, threshold
 from foreread.vision.heads.classifier_training import ClassifierData, train_classifier
+from foreread.vision.heads.columns import LabelColumns
 from foreread.vision.heads.decision import Decision, find_rivals
 from foreread.vision.heads.linear import Linear
 from foreread.writing.composer.similarity import rarity
@@ -38,23 +39,16 @@ class SectionImages:
 
 def truth_of(section: str, cases: Sequence[Case], taxonomy: Taxonomy) -> Flags:
     """A row for each case: whether it is abnormal, and then each label."""
-    labels, abnormal = taxonomy.labels(section), taxonomy.abnormal(section)
-    return np.array([[bool(c.labels & abnormal), *(n in c.labels for n in labels)] for c in cases])
+    columns, abnormal = LabelColumns(taxonomy.labels(section)), taxonomy.abnormal(section)
+    return np.array([columns.row(bool(c.labels & abnormal), c.labels) for c in cases])
 
 
 def train_section(
     name: str, cases: Sequence[Case], looks: SectionImages, taxonomy: Taxonomy, plan: Plan
 ) -> tuple[SectionModel, SectionFigures]:
-    labels, abnormal = taxonomy.labels(name), taxonomy.abnormal(name)
-    truth = truth_of(name, cases, taxonomy)
-    described = taxonomy.parents(name)
-    parents = (
-        None,
-        *(
-            labels.index(described[n]) + 1 if n in described else 0 if n in abnormal else None
-            for n in labels
-        ),
-    )
+    labels = taxonomy.labels(name)
+    columns, truth = LabelColumns(labels), truth_of(name, cases, taxonomy)
+    abnormal, parents = columns.abnormal(truth), _parents(taxonomy, name)
     fusion = _fit_fusion(looks.pooled)
     vectors = fusion(looks.pooled)
     lessons = ClassifierData(vectors, looks.bags, truth, parents, looks.folds, looks.unseen)
@@ -65,9 +59,14 @@ def train_section(
     judged = np.sort(random.permutation(np.flatnonzero(looks.unseen))[:_MOST_JUDGED])
     probabilities, true = probabilities[judged], truth[judged]
     decision = _fit_decision(taxonomy, name, probabilities, true, truth, parents, plan.calibrated)
-    hits = _held_out_hits(vectors, truth[:, 0], looks.folds, judged, plan)
+    hits = _held_out_hits(vectors, abnormal, looks.folds, judged, plan)
     stated, findings = decision(probabilities), decision.findings
-    right = np.where(stated[:, 0], (stated & true & findings).any(1), ~true[:, 0])
+    right = np.array(
+        [
+            is_right(columns.chosen(said & findings), columns.chosen(has), ill)
+            for said, has, ill in zip(stated, true, abnormal[judged], strict=True)
+        ]
+    )
     signs = reliability_signs(probabilities, stated, findings, hits)
     weights, offset = logistic(signs, right, np.array([1, 0], np.float32))
     wording = collect_wording([case.text for case in cases], taxonomy, name)
@@ -78,24 +77,35 @@ def train_section(
         fusion=fusion,
         classifier=classifier,
         decision=decision,
-        corpus=build_corpus(vectors, truth[:, 0], plan.retriever, plan.seed),
+        corpus=build_corpus(vectors, abnormal, plan.retriever, plan.seed),
         reliability=Linear(weight=weights[:, None], bias=np.array([offset], np.float32)),
         wording=wording,
         rarity=rarity([wording.text(case) for case in range(len(cases))]),
-        knows_abnormal=bool(truth[:, 0].sum() >= plan.min_patients),
+        knows_abnormal=bool(abnormal.sum() >= plan.min_patients),
     )
     figures = SectionFigures(
         cases=len(judged),
-        abnormal=int(true[:, 0].sum()),
+        abnormal=int(abnormal[judged].sum()),
         right=float(right.mean()),
         labels={
             label: LabelFigures(
                 cases=int(has.sum()), stated=int(said.sum()), hits=int((has & said).sum())
             )
-            for label, has, said in zip(labels, true.T[1:], stated.T[1:], strict=True)
+            for label, has, said in zip(
+                labels, columns.labelled(true).T, columns.labelled(stated).T, strict=True
+            )
         },
     )
     return model, figures
+
+
+def _parents(taxonomy: Taxonomy, section: str) -> tuple[int | None, ...]:
+    """For each column, the one that must hold before it can. A normal variant has none."""
+    labels = taxonomy.labels(section)
+    columns, described = LabelColumns(labels), taxonomy.parents(section)
+    depends = taxonomy.abnormal(section) | described.keys()
+    parents = {columns.of(label): columns.of(described.get(label)) for label in depends}
+    return tuple(parents.get(column) for column in range(len(labels) + 1))
 
 
 def _fit_decision(
@@ -108,33 +118,33 @@ def _fit_decision(
     calibrated: bool,
 ) -> Decision:
     """Thresholds come from held-out `probabilities` and their `truth`, rivals from `everyone`'s."""
-    column = {label: n for n, label in enumerate(taxonomy.labels(section), 1)}
+    column = LabelColumns(taxonomy.labels(section)).of
     needs: list[list[tuple[int, ...]]] = [
         [] if parent is None else [(parent,)] for parent in parents
     ]
-    findings = np.array([parent == 0 for parent in parents])
+    findings = np.array([parent == LabelColumns.ABNORMAL for parent in parents])
     labeller = Labeller(taxonomy, section)
     for finding in taxonomy.of(section):
-        own = column[finding.name]
+        own = column(finding.name)
         if len(finding.feature_of) > 1:
-            needs[own].append(tuple(column[name] for name in finding.feature_of))
+            needs[own].append(tuple(column(name) for name in finding.feature_of))
             findings[own] = False
         # "Cystic nodule" cannot be written without also stating "cystic".
         implied = labeller.labels(finding.name) - {finding.name, OTHER}
-        needs[own] += sorted((column[label],) for label in implied if column[label] != parents[own])
+        needs[own] += sorted((column(label),) for label in implied if column(label) != parents[own])
     thresholds = np.array(list(map(threshold, probabilities.T, truth.T)), np.float32)
-    thresholds[column[OTHER]] = 0.5  # it names nothing, so it is not worth a guess
+    thresholds[column(OTHER)] = 0.5  # it names nothing, so it is not worth a guess
     # Where most sections are abnormal, even odds would call nearly every normal one abnormal too.
-    thresholds[0] = 0.5 + _TOWARD_PREVALENCE * max(truth[:, 0].mean() - 0.5, 0)
-    caught = probabilities[truth[:, 0], 0]
+    abnormal = LabelColumns.abnormal(truth)
+    cut = 0.5 + _TOWARD_PREVALENCE * max(abnormal.mean() - 0.5, 0)
+    thresholds[LabelColumns.ABNORMAL] = cut
+    caught = LabelColumns.abnormal(probabilities)[abnormal]
     return Decision(
         thresholds=thresholds if calibrated else np.full_like(thresholds, 0.5),
         findings=findings,
         needs=tuple(map(tuple, needs)),
         rivals=find_rivals(everyone, parents),
-        abnormal=np.percentile(caught if len(caught) else thresholds[:1], range(101)).astype(
-            np.float32
-        ),
+        abnormal=np.percentile(caught if len(caught) else [cut], range(101)).astype(np.float32),
     )
 
 

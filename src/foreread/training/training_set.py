@@ -12,7 +12,7 @@ from foreread.language.rules.lexicon import lexicon
 from foreread.model.cases import Case, case_key
 from foreread.model.plan import Plan
 from foreread.model.state import Coverage
-from foreread.runtime.devices import one_thread_each
+from foreread.runtime.parallel import one_thread
 from foreread.runtime.progress import Progress, step
 from foreread.study import Patches
 from foreread.training.features import MIN_PATIENTS, ImageFeatures
@@ -46,14 +46,13 @@ class TrainingSet:
         self.pictures = TrainingImages(looked.vectors, patches, owners, self.folds[owners])
         self._train = partial(train_router, attention=plan.attention, seed=plan.seed)
         modalities = [image.modality for image in self.images]
-        with one_thread_each():
-            self.modalities = route_labelled(self.pictures, modalities, self._train)
-        self.modality_count = len(self.modalities.router.names) if self.modalities.router else 1
         self.coverage: dict[str, Coverage] = {}
         self.cases: dict[str, list[Case]] = {}
         self.notes: list[Problem] = []
-        with one_thread_each():
+        with one_thread():
+            self.modalities = route_labelled(self.pictures, modalities, self._train)
             step(progress, "Training the router", partial(self._route, labelling))
+        self.modality_count = len(self.modalities.router.names) if self.modalities.router else 1
 
     def _route(self, labelling: Labelling | None) -> None:
         shown = [image.organ for image in self.images]

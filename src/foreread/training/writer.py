@@ -5,10 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from foreread.errors import needs_extra
-from foreread.language.reports import Report
 from foreread.model.plan import Plan
 from foreread.model.state import ReportModel
 from foreread.retrieval.gate import is_routed, rank_confidence
@@ -16,6 +13,7 @@ from foreread.runtime.cache import source_stamp, tuning_folder
 from foreread.runtime.progress import Progress
 from foreread.training.labels import Labelling
 from foreread.training.training_set import TrainingSet
+from foreread.vision.heads.columns import LabelColumns
 from foreread.writing.lm.prompt import PromptSection, StudyPrompt
 
 WriterExample = tuple[StudyPrompt, str]
@@ -26,22 +24,16 @@ def writer_examples(
 ) -> dict[int, WriterExample]:
     """By study. The labels are the true ones, and no retrieved text is the patient's own."""
     parts: dict[int, list[PromptSection]] = defaultdict(list)
-    retrieved: dict[int, dict[str, str]] = defaultdict(dict)
     for name, cases in found.cases.items():
-        order = writing.taxonomy.labels(name)
-        for case, text in zip(cases, _routed(found, name, writing, plan), strict=True):
+        for case, similar in zip(cases, _routed(found, name, writing, plan), strict=True):
             images = tuple(found.images[n].file for n in case.images)
-            parts[case.study].append(
-                PromptSection(name, images, tuple(n for n in order if n in case.labels))
-            )
-            retrieved[case.study][name] = text
+            parts[case.study].append(PromptSection(name, images, tuple(case.labels), similar))
     taught = {}
     for study in sorted(parts):
         report = labelling.reports[found.looked.studies[study].id]
         imaged = {part.heading: report.sections.get(part.heading, "") for part in parts[study]}
-        similar = Report("", "", retrieved[study]).text(writing.layout)
         taught[study] = (
-            StudyPrompt(tuple(parts[study]), similar),
+            StudyPrompt.of(parts[study], writing.layout, writing.taxonomy),
             replace(report, sections=imaged).text(writing.layout),
         )
     return taught
@@ -51,8 +43,10 @@ def _routed(found: TrainingSet, section: str, writing: ReportModel, plan: Plan) 
     """For each case, the text of the nearest other patient's case, if it passes routing."""
     model = writing.sections[section]
     groups = found.looked.groups[[case.study for case in found.cases[section]]]
-    for rows in model.corpus.others(np.arange(len(groups)), groups, plan.routing.neighbours):
-        routed = is_routed(rank_confidence(model.truth[rows, 0], plan.routing), plan.routing)
+    for rows in model.corpus.others(groups, plan.routing.neighbours):
+        routed = is_routed(
+            rank_confidence(LabelColumns.abnormal(model.truth)[rows], plan.routing), plan.routing
+        )
         yield model.wording.text(rows[0]) if routed else ""
 
 

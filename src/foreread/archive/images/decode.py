@@ -9,6 +9,7 @@ import PIL.Image
 import PIL.ImageOps
 
 from foreread.archive.files import kind, opened
+from foreread.archive.images.framing import frame
 from foreread.archive.images.levels import sampled_frames, to_8_bits, to_rgb
 from foreread.errors import FileError
 from foreread.study import File, Pixels
@@ -35,6 +36,12 @@ def decode(file: File, longest_side: int = 1024) -> list[Pixels]:
             raise FileError(
                 f"it is damaged or cut short ({' '.join(str(error).split())[:200]})"
             ) from error
+
+
+def middle_frame(file: File) -> Pixels:
+    """The scan region of an image, or of the middle of a loop."""
+    frames = decode(file)
+    return frame(frames[len(frames) // 2])
 
 
 def _picture_frames(stream: IO[bytes]) -> Iterator[Pixels]:

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -21,6 +22,7 @@ _SHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 _JSON = (".jsonl", ".ndjson", ".json")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *_SHEETS, *_JSON)
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
+_NOT_SPACE = re.compile(r"\S")
 _TITLE_ROWS = 30
 _EXACT_DIGITS = 15
 _OPEN_QUOTE = "\0open quote"
@@ -165,7 +167,8 @@ def _records(data: bytes) -> _Lines:
     text, decoder = to_text(data), json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
     records: list[tuple[int, Any]] = []
     at, line = 0, 1
-    while (start := json.decoder.WHITESPACE.match(text, at).end()) < len(text):  # type: ignore[attr-defined]
+    while value_start := _NOT_SPACE.search(text, at):
+        start = value_start.start()
         line += text.count("\n", at, start)
         try:
             value, at = decoder.raw_decode(text, start)

@@ -1,27 +1,29 @@
 """Write the test split's reports under one row's settings."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from foreread.archive.read import Archive
 from foreread.drafting.assess import Assessment
 from foreread.drafting.corrections import Corrections
+from foreread.drafting.drafter import Drafter
 from foreread.drafting.model import Model
 from foreread.drafting.observe import Observation
 from foreread.errors import ArchiveError
 from foreread.evaluation.ablation.rows import Row
 from foreread.evaluation.ablation.whole_reports import WholeReports
-from foreread.evaluation.test_set import Retrieved, TestSet
+from foreread.evaluation.test_set import RECALL_AT, Retrieved, TestSet
 from foreread.language.reports import Labels
 from foreread.llm.client import Llm
 from foreread.llm.messages import Reply
 from foreread.model.folder import ModelContents
 from foreread.model.plan import Plan
-from foreread.runtime.parallel import one_thread
 from foreread.runtime.progress import Progress
 from foreread.study import Floats, Study
 from foreread.training.pipeline import Training
 from foreread.training.writer import tune_writer, writer_examples
+from foreread.writing.verifier import Verified
 
 
 class WrittenReport(NamedTuple):
@@ -64,11 +66,12 @@ class AblationRunner:
             folder = tune_writer(list(taught.values()), found, plan, self._progress)
             contents = contents._replace(writer=folder)
         model = Model(contents, "server" if row.zero_shot else None, self._llm)
+        drafter = _RowDrafter(model, whole)
         pairs = self._progress(
             zip(tests.seen, tests.truth, strict=True), "Writing", len(tests.seen)
         )
         return [
-            _write(model, *seen, whole, _oracle(model, true) if row.true_labels else Corrections())
+            drafter.report_on(*seen, _oracle(model, true) if row.true_labels else Corrections())
             for seen, true in pairs
         ]
 
@@ -93,50 +96,57 @@ def _oracle(model: Model, true: Labels) -> Corrections:
     )
 
 
-def _write(
-    model: Model,
-    study: Study,
-    seen: Observation,
-    whole: WholeReports | None,
-    corrections: Corrections,
-) -> WrittenReport:
-    drafter, shown, sections = model.drafter, model.state.plan.writer.prompt, model.writing.sections
-    with one_thread():
-        assessed = drafter.assess(study, seen, corrections)
-        if not assessed:
-            return WrittenReport("", "", {}, (0, 0))
+class _RowDrafter(Drafter):
+    """The model's own drafter, with a row's changes to what its writer is shown.
+
+    `whole` retrieves whole reports in place of sections.
+    """
+
+    def __init__(self, model: Model, whole: WholeReports | None) -> None:
+        super().__init__(model.state, model.writing, model.writer)
+        self._shown, self._whole = model.state.plan.writer.prompt, whole
+        self._reply: Reply | None = None
+        self._retrieved: Retrieved = {}
+
+    def report_on(self, study: Study, seen: Observation, corrections: Corrections) -> WrittenReport:
+        self._reply, self._retrieved = None, {}
+        draft = self.draft(study, seen, corrections)
+        assessed = [section for section in draft.sections if section.images]
+        return WrittenReport(
+            self._reply.text if self._reply else draft.text,
+            draft.text,
+            self._retrieved if self._shown.retrieved else {},
+            (sum(section.routed for section in assessed), len(assessed)),
+        )
+
+    def compose(self, assessed: Sequence[Assessment]) -> dict[str, Verified]:
         # The composer sees images only through their neighbours, and takes wording from those.
-        blind = not shown.images or not (shown.labels or shown.retrieved)
-        composed = drafter.compose(list(map(_without_neighbours, assessed)) if blind else assessed)
-        briefing = drafter.brief(assessed, composed)
-        retrieved = {
-            a.section.name: [
-                sections[a.section.name].labels_of(n.case) for n in a.evidence.neighbours[:5]
-            ]
-            for a in assessed
-        }
-        if whole:
-            near = whole.for_study(seen)
-            briefing = replace(briefing, retrieved=whole.text(near[0]))
+        blind = not self._shown.images or not (self._shown.labels or self._shown.retrieved)
+        return super().compose(list(map(_without_neighbours, assessed)) if blind else assessed)
+
+    def write(
+        self, seen: Observation, assessed: Sequence[Assessment], composed: dict[str, Verified]
+    ) -> Reply | None:
+        prompt, sections = self.prompt(assessed, composed), self._writing.sections
+        for name, evidence in ((a.section.name, a.evidence) for a in assessed):
+            cases = evidence.neighbours[: max(RECALL_AT)]
+            self._retrieved[name] = [sections[name].labels_of(near.case) for near in cases]
+        if whole := self._whole:
+            studies = whole.for_study(seen)
+            prompt = replace(prompt, retrieved=whole.text(studies[0]))
             # A report that lacks the section is no hit, whatever the truth.
-            retrieved = {
-                name: [whole.labels(n).get(name, set(sections[name].labels)) for n in near]
-                for name in retrieved
+            self._retrieved = {
+                name: [whole.labels(n).get(name, set(sections[name].labels)) for n in studies]
+                for name in self._retrieved
             }
-    routed = [a for a in assessed if a.evidence.routed]
-    if model.writer:
-        reply = model.writer.write(briefing)
-    elif whole:
-        reply = Reply(briefing.retrieved, True)
-    elif shown.retrieved:  # with no language model, a routed case's text is the section
-        reply = Reply(drafter.report(drafter.texts(composed) | drafter.near(routed, 0)), True)
-    else:
-        reply = None
-    draft = drafter.finish(study, seen, assessed, composed, reply)
-    before = reply.text if reply else draft.text
-    return WrittenReport(
-        before, draft.text, retrieved if shown.retrieved else {}, (len(routed), len(assessed))
-    )
+        if self._writer:
+            self._reply = self._writer.write(prompt)
+        elif whole:
+            self._reply = Reply(prompt.retrieved, True)
+        elif self._shown.retrieved:  # with no language model, a routed case's text is the section
+            routed = self.near([a for a in assessed if a.evidence.routed], 0)
+            self._reply = Reply(self.report(self.texts(composed) | routed), True)
+        return self._reply
 
 
 def _without_neighbours(assessment: Assessment) -> Assessment:

@@ -11,8 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from foreread.archive.images.decode import decode
-from foreread.archive.images.framing import frame
+from foreread.archive.images.decode import middle_frame
 from foreread.runtime.cache import check_room
 from foreread.runtime.devices import device
 from foreread.runtime.parallel import in_order
@@ -22,6 +21,8 @@ from foreread.study import File, Flags
 from foreread.vision.finetune.encoder import TunableEncoder
 from foreread.vision.finetune.settings import TuningSettings
 from foreread.vision.heads import losses
+from foreread.vision.heads.classifier_training import label_frequency
+from foreread.vision.heads.columns import LabelColumns
 from foreread.vision.trunk.backbone import Backbone
 from foreread.vision.trunk.session import square
 
@@ -30,7 +31,7 @@ _MOST_IMAGES = 16  # of a case, in one step
 
 
 class TuningCase(NamedTuple):
-    """One section of one study. Each image has its encoder's number; `truth[0]` is "abnormal"."""
+    """One section of one study. Each image has its encoder's number."""
 
     section: int
     images: tuple[tuple[File, int], ...]
@@ -62,7 +63,7 @@ class _Network(nn.Module):
         self.heads = nn.ModuleDict(
             {str(n): nn.Linear(width, t.shape[1]) for n, t in truths.items()}
         )
-        self._frequency = {n: (t.sum(0) + 0.5) / (len(t) + 1) for n, t in truths.items()}
+        self._frequency = {n: label_frequency(t, np.ones_like(t)) for n, t in truths.items()}
 
     def forward(self, inputs: list[Tensor], shares: list[Tensor], cases: list[Any]) -> Tensor:
         """`shares[encoder][case, image]` is that image's weight in that case's mean."""
@@ -87,8 +88,10 @@ class _Network(nn.Module):
                 scores, truth.float(), frequency, constants.logit_adjustment
             ).mean()
         return losses.retriever_loss(
-            losses.contrastive_loss(embeddings, truth[:, 0], constants.temperature),
-            losses.abnormal_aware_loss(scores[:, 0], truth[:, 0]),
+            losses.contrastive_loss(
+                embeddings, LabelColumns.abnormal(truth), constants.temperature
+            ),
+            losses.abnormal_aware_loss(LabelColumns.abnormal(scores), LabelColumns.abnormal(truth)),
             constants.contrastive_weight,
         )
 
@@ -144,8 +147,7 @@ def _prepare(network: _Network, files: list[File], size: int, path: str, progres
     """Each image as the part that learns takes it, on the disk. The frozen parts are all alike."""
 
     def pixels(file: File) -> Tensor:
-        frames = decode(file)
-        return torch.tensor(square(frame(frames[len(frames) // 2]), size))
+        return torch.tensor(square(middle_frame(file), size))
 
     for encoder in network.encoders:
         sample = encoder.prepare(pixels(files[0])[None].to(device())).cpu().numpy()

@@ -114,7 +114,7 @@ def train_attention(
     sample = np.stack([bags.patches(image)[0, :] for image in sampled]).astype(np.float32)
     focus = np.eye(len(bias), dtype=np.float32)
     for column, parent in enumerate(parents):
-        focus[:, column] += focus[:, parent] if parent else 0
+        focus[:, column] += focus[:, parent] if parent is not None else 0
     steps = min(max(round(settings.epochs * count / _BATCH), _FEWEST_STEPS), settings.most_steps)
     order = np.concatenate([random.permutation(count) for _ in range(steps * _BATCH // count + 1)])
     network = _Members(sample, members, settings.width, bags.modalities, bias, focus, seed).to(

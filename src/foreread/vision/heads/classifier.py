@@ -9,7 +9,7 @@ from foreread.vision.heads.linear import Linear, sigmoid
 
 
 class Classifier(Stored):
-    """Column 0 is "the section is abnormal"; the labels follow, each after its parent.
+    """A section's finding classifier, with an output for each of its `LabelColumns`.
 
     A label's score is its probability given its parent, so a side is never likelier than the
     finding that it describes, and no finding is likelier than that something is wrong. It is the

@@ -13,6 +13,7 @@ from foreread.vision.heads.attention_settings import AttentionSettings
 from foreread.vision.heads.attention_training import PatchBags, train_attention
 from foreread.vision.heads.calibration import logistic
 from foreread.vision.heads.classifier import Classifier, chain
+from foreread.vision.heads.columns import LabelColumns
 from foreread.vision.heads.linear import Linear, logit, sigmoid
 from foreread.vision.heads.linear_training import fit_linear, held_out_scores
 from foreread.vision.heads.losses import logit_adjusted_loss
@@ -42,7 +43,7 @@ def train_classifier(
     """The classifier, and each case's probabilities from one that never saw its patient."""
     truth, parents = lessons.truth, lessons.parents
     applies = _applying(truth, parents)
-    frequency = _frequency(truth, applies)
+    frequency = label_frequency(truth, applies)
 
     def fit(rows: Flags) -> Linear:
         target, mask = torch.from_numpy(truth[rows]).float(), torch.from_numpy(applies[rows])
@@ -79,10 +80,10 @@ def _train_attention(
     lessons: ClassifierData, settings: AttentionSettings, seed: int
 ) -> tuple[Attention, Floats]:
     """A finding learns from normal cases too: they show what is not worth a look."""
-    parents = [parent or None for parent in lessons.parents]
+    parents = [None if p == LabelColumns.ABNORMAL else p for p in lessons.parents]
     applies = _applying(lessons.truth, parents)
     target, mask = torch.from_numpy(lessons.truth).float(), torch.from_numpy(applies)
-    frequency = _frequency(lessons.truth, applies)
+    frequency = label_frequency(lessons.truth, applies)
 
     def loss(scores: Tensor, rows: Indices) -> Tensor:
         truth = target[rows].expand_as(scores)
@@ -101,5 +102,6 @@ def _applying(truth: Flags, parents: Sequence[int | None]) -> Flags:
     )
 
 
-def _frequency(truth: Flags, applies: Flags) -> Floats:
+def label_frequency(truth: Flags, applies: Flags) -> Floats:
+    """Each column's share of the cases that it applies to, kept off 0 and 1."""
     return np.asarray(((truth & applies).sum(0) + 0.5) / (applies.sum(0) + 1), np.float32)

@@ -7,6 +7,7 @@ import numpy as np
 
 from foreread.runtime.stored import Stored, StoredFlags, StoredFloats
 from foreread.study import Flags, Floats
+from foreread.vision.heads.columns import LabelColumns
 
 # For each column, groups of columns: it is stated only with one column of each group.
 Needs = tuple[tuple[tuple[int, ...], ...], ...]
@@ -16,13 +17,15 @@ _HARDLY_EVER = 0.05
 
 
 class Decision(Stored):
-    """Column 0 is "the section is abnormal". `rivals` are pairs that rule each other out."""
+    """The rules that choose a section's labels. `rivals` are columns that rule each other out."""
 
     thresholds: StoredFloats
     findings: StoredFlags  # the columns that name an abnormality, not a feature or qualifier of one
     needs: Needs
     rivals: tuple[tuple[int, int], ...]
-    abnormal: StoredFloats  # the percentiles of column 0 in held-out abnormal cases
+    abnormal: (
+        StoredFloats  # the percentiles of the chance of abnormality in held-out abnormal cases
+    )
 
     def __call__(self, probabilities: Floats, sensitivity: float | None = None) -> Flags:
         """Normal or abnormal first, then the findings, then what describes them.
@@ -30,16 +33,20 @@ class Decision(Stored):
         With a `sensitivity`, the first cut is lowered to catch that share of abnormal cases.
         """
         stated = probabilities >= self.thresholds
+        abnormal = LabelColumns.abnormal(stated)
         if sensitivity:
-            stated[:, 0] |= probabilities[:, 0] >= np.quantile(self.abnormal, 1 - sensitivity)
+            cut = np.quantile(self.abnormal, 1 - sensitivity)
+            abnormal |= LabelColumns.abnormal(probabilities) >= cut
         for a, b in self.rivals:
             both, first = stated[:, a] & stated[:, b], probabilities[:, a] >= probabilities[:, b]
             stated[:, a] &= ~both | first
             stated[:, b] &= ~(both & first)
         self._drop_unmet(stated)
         # An abnormal section names at least its likeliest finding.
-        alone = self.findings & np.array([needs in ((), ((0,),)) for needs in self.needs])
-        silent = np.flatnonzero(stated[:, 0] & ~(stated & self.findings).any(1))
+        alone = self.findings & np.array(
+            [needs in ((), ((LabelColumns.ABNORMAL,),)) for needs in self.needs]
+        )
+        silent = np.flatnonzero(abnormal & ~(stated & self.findings).any(1))
         stated[silent, (probabilities[silent] * alone).argmax(1)] = True
         return stated
 
@@ -50,7 +57,7 @@ class Decision(Stored):
             if not stated[list(group)].any():
                 self.switch(stated, probabilities, max(group, key=lambda n: probabilities[n]), True)
         self._drop_unmet(stated[None])
-        stated[0] = (stated & self.findings).any()
+        stated[LabelColumns.ABNORMAL] = (stated & self.findings).any()
 
     def _drop_unmet(self, stated: Flags) -> None:
         before = -1

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from foreread.errors import needs_extra
 from foreread.runtime.pretrained import loading
 
 _IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -71,7 +72,8 @@ def _is_timm(name: str) -> bool:
 
 
 def _from_timm(name: str, size: int) -> tuple[Any, Any, Any]:
-    import timm
+    with needs_extra("timm"):
+        import timm
 
     source = (
         f"local-dir:{name}"

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import numpy as np
 
-from foreread.errors import ModelError
+from foreread.errors import ModelError, needs_extra
 from foreread.runtime.cache import (
     KeyValueCache,
     cache_folder,
@@ -24,8 +24,9 @@ _KINDS = _DESCRIPTORS, _PATCHES, _THUMBNAIL = "dpt"
 def cached_trunk(name: str, size: int, depths: Sequence[float]) -> bytes:
     path = cache_folder() / f"trunk-{fingerprint(_RECIPE, source_stamp(name), size, depths)}.onnx"
     if not path.exists():
-        from foreread.vision.trunk.backbone import Backbone
-        from foreread.vision.trunk.export import export_trunk
+        with needs_extra("train"):
+            from foreread.vision.trunk.backbone import Backbone
+            from foreread.vision.trunk.export import export_trunk
 
         write_whole(path, export_trunk(Backbone(name, size), depths))
     return path.read_bytes()

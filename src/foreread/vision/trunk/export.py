@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+import onnxscript  # noqa: F401  (the exporter needs it, and would report that as a bad model)
 import torch
 from torch import Tensor, nn
 

@@ -1,13 +1,16 @@
 """What a language-model writer is told about one study."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
-from typing import Protocol
+from typing import Protocol, Self
 
 import PIL.Image
 
-from foreread.archive.images.decode import decode
-from foreread.archive.images.framing import frame
+from foreread.archive.images.decode import middle_frame
+from foreread.language.reports import report_text
+from foreread.language.sections import Layout
+from foreread.language.taxonomy.findings import Taxonomy
 from foreread.llm.messages import Reply
 from foreread.study import File
 from foreread.writing.lm.settings import PromptSettings
@@ -17,20 +20,35 @@ _NO_RELIABLE_CASE = "Warning: no similar case is reliable."
 
 @dataclass(frozen=True, slots=True)
 class PromptSection:
-    """One section that the study has images for."""
+    """One section that the study has images for. `similar` is its routed case's text, if any."""
 
     heading: str
     images: tuple[File, ...]
     labels: tuple[str, ...]
+    similar: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class StudyPrompt:
-    """`retrieved` is the routed cases' text. `guesses`, which no prompt holds, speed up writing."""
+    """What a writer is shown of one study, in training and in drafting alike.
+
+    `retrieved` is a report made of similar cases. `guesses` are not shown: they speed up decoding.
+    """
 
     parts: tuple[PromptSection, ...]
     retrieved: str
     guesses: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, parts: Iterable[PromptSection], layout: Layout, taxonomy: Taxonomy) -> Self:
+        """With each section's labels in the taxonomy's order."""
+        ordered = tuple(
+            replace(
+                part, labels=tuple(n for n in taxonomy.labels(part.heading) if n in part.labels)
+            )
+            for part in parts
+        )
+        return cls(ordered, report_text({part.heading: part.similar for part in ordered}, layout))
 
     def text(self, shown: PromptSettings) -> str:
         lines = []
@@ -50,11 +68,7 @@ class StudyPrompt:
         turns = chain(*zip_longest(*(part.images for part in self.parts)))
         chosen = set(list(dict.fromkeys(filter(None, turns)))[:most])
         files = dict.fromkeys(f for part in self.parts for f in part.images if f in chosen)
-        frames = map(decode, files)
-        return [
-            PIL.Image.fromarray(frame(found[len(found) // 2])).resize((size, size))
-            for found in frames
-        ]
+        return [PIL.Image.fromarray(middle_frame(file)).resize((size, size)) for file in files]
 
 
 class Writer(Protocol):
