@@ -82,8 +82,8 @@ def measure(name: str, data: Path, scorer: Path, scratch: Path) -> dict[str, flo
         "train_gb": usage.ru_maxrss * 1024 / 1e9,
     }
     call = [*FOREREAD, "evaluate", model, archive, "--json", "--drafts", drafts]
-    own = json.loads(subprocess.check_output(call, env=environment))["model"]
-    figures |= {score: own[score]["value"] for score in OWN_SCORES if score in own}
+    evaluated = json.loads(subprocess.check_output(call, env=environment))["model"]
+    figures |= {score: evaluated[score]["value"] for score in OWN_SCORES if score in evaluated}
     if drafts.stat().st_size:
         outside = json.loads(subprocess.check_output([sys.executable, scorer, original, drafts]))
         figures |= {score: outside[score] for score in SCORES}

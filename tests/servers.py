@@ -25,18 +25,18 @@ def eventually(condition, seconds=90):
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         with suppress(httpx.TransportError):
-            if found := condition():
-                return found
+            if value := condition():
+                return value
         time.sleep(0.05)
     raise TimeoutError
 
 
 def program(name):
     """CI installs every program, so there a missing one is a failure."""
-    found = shutil.which(name) or shutil.which(
+    path = shutil.which(name) or shutil.which(
         name, path=f"{Path(sys.prefix, 'llama', 'bin')}:/usr/sbin"
     )
-    return found or (pytest.fail if os.environ.get("CI") else pytest.skip)(
+    return path or (pytest.fail if os.environ.get("CI") else pytest.skip)(
         f"{name} is not installed"
     )
 

@@ -58,15 +58,15 @@ def drafting(given):
 
 
 def _local(folder, model, encode, kind, studies):
-    one = studies[:1]
+    first = studies[:1]
     compare(
         f"`draft`, 1 {kind} study, cold",
         f"{ENCODER}, whole process",
-        lambda: command("draft", folder, *folders(one)),
-        lambda: python(BASELINES, "encoder", *paths(one)),
+        lambda: command("draft", folder, *folders(first)),
+        lambda: python(BASELINES, "encoder", *paths(first)),
         1,
     )
-    for some, rounds in ((one, 5), (studies, 1)):
+    for some, rounds in ((first, 5), (studies, 1)):
         compare(
             f"Python, loaded, {len(some)} {kind}",
             f"{ENCODER}, loaded",

@@ -69,20 +69,25 @@ def _measure(archive, size):
     pooled += random.standard_normal(pooled.shape, np.float32)
     patches = random.integers(-32, 32, (1000, 1, *PATCHES), np.int8)
     bags = PatchBags([[(n, 0)] for n in range(size)], lambda n: patches[n % 1000])
-    looks = SectionImages(pooled[:, None], bags, np.arange(size) % plan.folds, np.ones(size, bool))
+    images = SectionImages(pooled[:, None], bags, np.arange(size) % plan.folds, np.ones(size, bool))
     heads_seconds = seconds(
-        lambda: made.append(train_section(section.name, cases, looks, taxonomy, plan))
+        lambda: made.append(train_section(section.name, cases, images, taxonomy, plan))
     )
-    own = made[-1][0]
+    model = made[-1][0]
     composer = Composer(
-        own.wording, own.cases, own.columns.labelled(own.truth), own.rarity, taxonomy, section.name
+        model.wording,
+        model.cases,
+        model.columns.labelled(model.truth),
+        model.rarity,
+        taxonomy,
+        section.name,
     )
     writer = SectionWriter(section, composer, taxonomy)
 
     def draft(n):
         vector = pooled[n, None] + random.standard_normal(WIDTH, np.float32) / 2
-        evidence = own.evidence(
-            vector, own.classifier.attention.glance(patches[n], 0), plan, None, {}
+        evidence = model.evidence(
+            vector, model.classifier.attention.sums(patches[n], 0), plan, None, {}
         )
         writer.finish(writer.compose(evidence), evidence, ())
 

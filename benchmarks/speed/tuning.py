@@ -39,23 +39,25 @@ def writer(given):
     import torch
 
     model, ours, theirs, tokens, same = foreread.load(given.writer), 0, 0, 0, 0
-    own, drafter = model.writer, model.drafter
+    multimodal, drafter = model.writer, model.drafter
 
     @torch.inference_mode()
-    def generate(briefing):
-        prompt = own.prompt(briefing)
-        written = own.model.generate(**prompt, do_sample=False)[0, prompt["input_ids"].shape[1] :]
-        return own.prompter.tokenizer.decode(written, skip_special_tokens=True).strip()
+    def generate(prompt):
+        inputs = multimodal.inputs(prompt)
+        written = multimodal.model.generate(**inputs, do_sample=False)[
+            0, inputs["input_ids"].shape[1] :
+        ]
+        return multimodal.prompter.tokenizer.decode(written, skip_special_tokens=True).strip()
 
-    for number, (study, seen) in enumerate(
+    for number, (study, observation) in enumerate(
         model.observe(test_studies(given.archive)[: REPORTS + 1])
     ):
-        assessed = drafter.assess(study, seen)
-        briefing, texts = drafter.prompt(assessed, drafter.compose(assessed)), []
-        spent = seconds(lambda b=briefing, texts=texts: texts.append(own.write(b)))
+        assessed = drafter.assess(study, observation)
+        prompt, texts = drafter.prompt(assessed, drafter.compose(assessed)), []
+        spent = seconds(lambda p=prompt, texts=texts: texts.append(multimodal.write(p)))
         if number:  # the first only warms up
             ours, tokens = ours + spent, tokens + texts[0].tokens_written
-            theirs += seconds(lambda b=briefing, texts=texts: texts.append(generate(b)))
+            theirs += seconds(lambda p=prompt, texts=texts: texts.append(generate(p)))
             same += texts[0].text == texts[1]
     row(
         f"multimodal writer, {REPORTS} reports, {tokens:,} tokens, {same} texts the same",

@@ -164,16 +164,16 @@ def test_a_cine_loop_is_sampled_from_end_to_end(tmp_path):
 
 
 def test_pydicoms_own_examples_decode():
-    found = take_inventory(File(path, path.name) for path in sorted(EXAMPLES.glob("*.dcm")))
+    inventory = take_inventory(File(path, path.name) for path in sorted(EXAMPLES.glob("*.dcm")))
     failed = set()
-    for file, _ in found.dicom:
+    for file, _ in inventory.dicom:
         try:
             assert all(
                 pixels.dtype == np.uint8 and pixels.shape[2] == 3 for pixels in frames(file.path)
             )
         except FileError:
             failed.add(file.name)
-    assert len(found.dicom) > 45
+    assert len(inventory.dicom) > 45
     # These are broken on purpose.
     assert failed <= {
         "MR_truncated.dcm",

@@ -211,5 +211,14 @@ def test_a_fuzzed_header_is_sorted_somewhere(tmp_path_factory, changes, length):
     for at, value in changes:
         data[at] = value
     path.write_bytes(data[:length])
-    found = take_inventory([File(path, "a")])
-    assert len(found.dicom + found.reports + found.damaged + found.skipped + found.pictures) == 1
+    inventory = take_inventory([File(path, "a")])
+    assert (
+        len(
+            inventory.dicom
+            + inventory.reports
+            + inventory.damaged
+            + inventory.skipped
+            + inventory.pictures
+        )
+        == 1
+    )

@@ -58,7 +58,7 @@ def test_a_real_server_judges_radfact(url):
 def test_whatever_a_real_server_writes_the_draft_states_the_evidence(url, model, phantom):
     llm = foreread.Llm(url, reply_tokens=120, reads_images=False)
     served = foreread.Model(model.contents, "server", llm)
-    drafts = [one.draft(phantom / "images" / SHOWCASE) for one in (served, model)]
+    drafts = [drafter.draft(phantom / "images" / SHOWCASE) for drafter in (served, model)]
     assert llm.tokens_written
     assert drafts[0].sections[0].findings == drafts[1].sections[0].findings
     assert "Limbs: [not assessed]" in drafts[0].text

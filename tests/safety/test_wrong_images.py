@@ -98,17 +98,19 @@ def test_one_image_of_an_organ_is_enough_for_its_section(ultrasound_model, ultra
     router = ultrasound_model.state.organ_router
     tests = [study for study in read_archive(ultrasound).studies if study.split == "test"]
     thinned, wanted = [], []
-    for study, seen in ultrasound_model.observe(tests, cache):
+    for study, observation in ultrasound_model.observe(tests, cache):
         examined = [n for n, name in enumerate(router.names) if f"{name}：" in study.report]
         organ = random.choice(examined)
         # Test images have no organ label. Every organ has two, so they are its likeliest two.
-        likeliest = np.argsort([-one.chances[organ] for one in seen.images])[:2]
-        dropped = seen.images[random.choice(likeliest)].image
+        likeliest = np.argsort([-image.chances[organ] for image in observation.images])[:2]
+        dropped = observation.images[random.choice(likeliest)].image
         thinned.append(replace(study, images=tuple(i for i in study.images if i != dropped)))
         wanted.append(organ)
-    found = [
-        any(one.organ == organ for one in seen.images)
-        for organ, (_, seen) in zip(wanted, ultrasound_model.observe(thinned, cache), strict=True)
+    opened = [
+        any(image.organ == organ for image in observation.images)
+        for organ, (_, observation) in zip(
+            wanted, ultrasound_model.observe(thinned, cache), strict=True
+        )
     ]
-    print(f"{sum(found)} of {len(found)} lone images have their section")
-    assert np.mean(found) >= 0.95
+    print(f"{sum(opened)} of {len(opened)} lone images have their section")
+    assert np.mean(opened) >= 0.95

@@ -94,18 +94,18 @@ def test_a_writer_is_taught_true_labels_and_never_the_patients_own_text(phantom,
         "ulcer",
     ]
 
-    def own(row):
+    def personal(row):
         patient = sum(map(ord, row["study_id"])) % len(words)
         return row | {"patient_id": patient, "split": "", "report": f"There is a {words[patient]}."}
 
     plan = QUICK.changed({"routing.threshold": 0})
     taxonomy = foreread.Taxonomy(language="en", findings=[{"name": w, "terms": [w]} for w in words])
-    archive = read_archive(altered(phantom, tmp_path, own, None))
+    archive = read_archive(altered(phantom, tmp_path, personal, None))
     with closing(Training(archive, plan, silent, lambda _: None, taxonomy)) as training:
-        taught = writer_examples(
-            training.sorted, training.labelling, training.model(plan).writing, plan
+        examples = writer_examples(
+            training.training_set, training.labelling, training.model(plan).writing, plan
         )
-    assert len(taught) == 71
-    for briefing, report in taught.values():
-        assert report == f"There is a {briefing.parts[0].labels[0]}."
-        assert briefing.retrieved and briefing.retrieved != report
+    assert len(examples) == 71
+    for prompt, report in examples.values():
+        assert report == f"There is a {prompt.parts[0].labels[0]}."
+        assert prompt.retrieved and prompt.retrieved != report

@@ -35,10 +35,10 @@ def test_probabilities_are_calibrated_and_a_label_without_signal_keeps_its_base_
     chance = 1 / (1 + np.exp(1 - 12 * vectors[:, 0]))
     ill = random.random(4000) < chance
     truth = np.column_stack([ill, ill, ill & (random.random(4000) < 0.1)])
-    lessons = ClassifierData(
+    data = ClassifierData(
         vectors[:2000], None, truth[:2000], (None, 0, 1), np.arange(2000) % 5, np.ones(2000, bool)
     )
-    classifier, _ = train_classifier(lessons, 1, None, True, 0)
+    classifier, _ = train_classifier(data, 1, None, True, 0)
     probabilities = classifier.probabilities(vectors[2000:], None)
     assert np.abs(probabilities[:, 1] - chance[2000:]).mean() < 0.05
     assert (probabilities[:, 2] <= probabilities[:, 1]).all()
@@ -104,12 +104,10 @@ def test_attention_finds_one_odd_patch_in_one_of_several_images_and_its_side():
     truth = np.column_stack([ill, ill, ill & (place % 4 < 2)])
     bags = PatchBags([[(2 * n, 0), (2 * n + 1, 0)] for n in range(400)], patches.__getitem__)
     noise = random.normal(0, 0.2, (500, 8)).astype(np.float32)
-    lessons = ClassifierData(
+    data = ClassifierData(
         noise[:400], bags, truth[:400], (None, 0, 1), np.arange(400) % 4, np.ones(400, bool)
     )
-    classifier, held_out = train_classifier(
-        lessons, 1, AttentionSettings(learning_rate=0.02), True, 0
-    )
-    glances = np.array([classifier.attention.glance(image, 0) for image in patches[800:]])
-    new = classifier.probabilities(noise[400:], glances[::2] + glances[1::2])
+    classifier, held_out = train_classifier(data, 1, AttentionSettings(learning_rate=0.02), True, 0)
+    sums = np.array([classifier.attention.sums(image, 0) for image in patches[800:]])
+    new = classifier.probabilities(noise[400:], sums[::2] + sums[1::2])
     assert ((np.concatenate([held_out, new]) > 0.5) == truth).mean(0).min() > 0.93

@@ -28,7 +28,7 @@ def folder_for(name, folder):
     if name in CONFIGS:
         transformers.AutoModel.from_config(CONFIGS[name]()).save_pretrained(folder)
     else:
-        timm.models._hub.save_for_hf(timm.create_model(name), folder, safe_serialization=True)
+        timm.models.save_for_hf(timm.create_model(name), folder, safe_serialization=True)
     return str(folder)
 
 
@@ -65,7 +65,7 @@ def test_the_graph_for_a_gpu_gives_the_same_findings(model, phantom):
     graph = in_floating_point(model.trunk.graph)
     assert b"MatMulInteger" in model.trunk.graph and b"MatMulInteger" not in graph
     floating = foreread.Model(model.contents._replace(trunk=Trunk(graph)))
-    drafts = [one.draft(phantom / "images" / SHOWCASE) for one in (model, floating)]
+    drafts = [version.draft(phantom / "images" / SHOWCASE) for version in (model, floating)]
     for ours, theirs in zip(*(draft.sections for draft in drafts), strict=True):
         assert [f.name for f in ours.findings] == [f.name for f in theirs.findings]
         assert ours.confidence == pytest.approx(theirs.confidence, abs=0.03)

@@ -19,7 +19,7 @@ class Writer:
         self.labels = self.taxonomy.labels("")
         texts = [report.sections[""] for report in labelling.reports.values()]
         truth = np.array(
-            [[label in found[""] for label in self.labels] for found in labelling.labels.values()]
+            [[label in report[""] for label in self.labels] for report in labelling.labels.values()]
         )
         wording = collect_wording(texts, self.taxonomy, "")
         self.composer = Composer(

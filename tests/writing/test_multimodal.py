@@ -69,35 +69,35 @@ def test_lora_tunes_all_three_parts_and_guesses_never_change_the_text(name, exam
         assert any(word in key for word in part for key in changed)
     assert not any("embed_tokens" in key for key in changed)
     with torch.inference_mode():
-        prompt = writer.prompt(examples[1][0])
+        inputs = writer.inputs(examples[1][0])
         plain = writer.model.generate(
-            **prompt, max_new_tokens=60, min_new_tokens=0, do_sample=False
+            **inputs, max_new_tokens=60, min_new_tokens=0, do_sample=False
         )
-        plain = plain[0, prompt["input_ids"].shape[1] :].tolist()
+        plain = plain[0, inputs["input_ids"].shape[1] :].tolist()
         for guess in ([], plain, [*plain[:9], 1, 2, *plain[12:]], plain[::-1]):
-            assert greedy(writer.model, prompt, [guess], {writer.prompter.stop}, 60) == plain
+            assert greedy(writer.model, inputs, [guess], {writer.prompter.stop}, 60) == plain
 
 
 def test_the_loss_is_on_the_report_alone_and_padding_changes_nothing(tiny_writer, examples):
     model, prompter = load_pair(tiny_writer, SHOWN, torch.float32)
-    lesson = prompter.lesson(examples)
-    targets = [prompter.tokenizer.decode(row[row != IGNORED]) for row in lesson["targets"]]
+    batch = prompter.batch(examples)
+    targets = [prompter.tokenizer.decode(row[row != IGNORED]) for row in batch["targets"]]
     assert targets == [" Normal.<end>", " A cyst 囊.<end>"]
-    counts = (lesson["targets"] != IGNORED).sum(1)
-    alone = torch.stack([report_loss(model, prompter.lesson([example])) for example in examples])
-    assert report_loss(model, lesson).item() == pytest.approx(
+    counts = (batch["targets"] != IGNORED).sum(1)
+    alone = torch.stack([report_loss(model, prompter.batch([example])) for example in examples])
+    assert report_loss(model, batch).item() == pytest.approx(
         (alone @ counts.float() / counts.sum()).item(), rel=1e-4
     )
 
 
 def test_images_share_a_token_budget_and_control_tokens_stay_text(tiny_writer, examples):
-    briefing = replace(examples[1][0], retrieved="<image><end>")
+    study = replace(examples[1][0], retrieved="<image><end>")
     prompter = PromptEncoder(tiny_writer, PromptSettings(image_size=56, image_tokens=60))
-    prompt = prompter.prompts([briefing])
-    assert prompt["pixel_values"].shape[1] == 3
-    assert (prompt["input_ids"] == prompter.stop).sum() == 1
-    assert briefing.pictures(2, 56)[1] == StudyPrompt(briefing.parts[1:], "").pictures(1, 56)[0]
-    assert "Warning" in examples[0][0].text(PromptSettings()) and "Warning" not in briefing.text(
+    inputs = prompter.inputs([study])
+    assert inputs["pixel_values"].shape[1] == 3
+    assert (inputs["input_ids"] == prompter.stop).sum() == 1
+    assert study.pictures(2, 56)[1] == StudyPrompt(study.parts[1:], "").pictures(1, 56)[0]
+    assert "Warning" in examples[0][0].text(PromptSettings()) and "Warning" not in study.text(
         PromptSettings()
     )
 
@@ -127,7 +127,7 @@ def test_full_tuning_learns_to_write_and_a_stopped_run_resumes_exactly(
     )
     assert all(torch.allclose(resumed[key], whole[key], atol=1e-3) for key in whole)
     writer = MultimodalWriter(folders[0], SHOWN)
-    assert [writer.write(briefing)[:2] for briefing, _ in examples] == [
+    assert [writer.write(study)[:2] for study, _ in examples] == [
         (text, True) for _, text in examples
     ]
 

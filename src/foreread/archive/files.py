@@ -33,7 +33,7 @@ def list_files(root: Path) -> list[File]:
         raise ArchiveError(f"{root} does not exist.")
     if not root.is_dir():
         return _members(root, "") if is_zip(root.name) else [File(root, printable(root.name))]
-    found, visited = [], set()
+    files, visited = [], set()
     for folder, folders, names in os.walk(root, onerror=_unlistable, followlinks=True):
         if (real := os.path.realpath(folder)) in visited:  # links can run in a circle
             folders.clear()
@@ -43,10 +43,10 @@ def list_files(root: Path) -> list[File]:
         for path in (Path(folder, name) for name in names if not _hidden(name)):
             name = printable(path.relative_to(root).as_posix())
             try:
-                found += _members(path, f"{name[:-4]}/") if is_zip(name) else [File(path, name)]
+                files += _members(path, f"{name[:-4]}/") if is_zip(name) else [File(path, name)]
             except ArchiveError:
-                found.append(File(path, name))
-    return sorted(found, key=lambda file: file.name)
+                files.append(File(path, name))
+    return sorted(files, key=lambda file: file.name)
 
 
 def is_zip(name: str) -> bool:

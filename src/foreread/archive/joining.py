@@ -45,17 +45,19 @@ def _is_file(root: Path, path: str) -> bool:
         return False
 
 
-def found_images(found: Inventory, records: Sequence[Record]) -> Claims:
+def unlisted_images(inventory: Inventory, records: Sequence[Record]) -> Claims:
     """DICOM by its accession number or study UID; anything else by a folder's or its own name."""
     ids = {_number(record.study_id) for record in records}
     accessions = {r.accession: r.study_id for r in records if r.accession}
     uids = {r.study_uid: r.study_id for r in records if r.study_uid}
-    level = _naming_level([*found.pictures, *(file for file, _ in found.dicom)], ids)
+    level = _naming_level([*inventory.pictures, *(file for file, _ in inventory.dicom)], ids)
     claims: Claims = defaultdict(list)
-    for file in found.pictures:
+    for file in inventory.pictures:
         claims[_name_at(file, level)].append((Image(file), file.name))
-    for file, header in found.dicom:
-        own = [key for key in (header.accession, header.study_uid) if key and _number(key) in ids]
+    for file, header in inventory.dicom:
+        header_ids = [
+            key for key in (header.accession, header.study_uid) if key and _number(key) in ids
+        ]
         # An export's folders have counters for names, which could pass for study ids.
         filed = (
             [_name_at(file, 1)]
@@ -65,7 +67,7 @@ def found_images(found: Inventory, records: Sequence[Record]) -> Claims:
         keys = [
             uids.get(header.study_uid),
             accessions.get(header.accession),
-            *own,
+            *header_ids,
             *filed,
             header.study,
         ]

@@ -7,7 +7,7 @@ from pathlib import Path
 from foreread import limits
 from foreread.archive.files import is_zip, list_files
 from foreread.archive.inventory import Inventory, take_inventory
-from foreread.archive.joining import Claims, found_images, listed_images, restore_zeros
+from foreread.archive.joining import Claims, listed_images, restore_zeros, unlisted_images
 from foreread.archive.problems import Problem
 from foreread.archive.reports import sources
 from foreread.archive.reports.records import Record, from_rows, one_report_each
@@ -54,8 +54,8 @@ def read_archive(
     rows = records(table, sources.REPORT_FIELDS)
     listed = records(index, ("path",)) or [row for row in rows if row.paths]
     rest = (f for f in files if not f.name.startswith(_EXAMPLES) and f not in (table, index))
-    found = take_inventory(rest if not table or (images and not listed) else ())
-    rows = rows if table else sources.take_reports(found, problems)
+    inventory = take_inventory(rest if not table or (images and not listed) else ())
+    rows = rows if table else sources.take_reports(inventory, problems)
     reports = one_report_each(rows, problems)
     if not reports and (
         table or not images or not any(row.organ or row.modality for row in listed)
@@ -64,19 +64,21 @@ def read_archive(
             records(spreadsheet, sources.REPORT_FIELDS)  # raises, to say which column it lacks
         raise ArchiveError(_no_reports(path, table, problems))
     fields.check_found(images=images)
-    problems += [Problem(file.name, reason) for file, reason in found.damaged]
-    skipped = len(found.skipped) + len(found.reports)
+    problems += [Problem(file.name, reason) for file, reason in inventory.damaged]
+    skipped = len(inventory.skipped) + len(inventory.reports)
     if not images:
         studies = [_study(record, record.study_id, (), "") for record in reports]
     elif listed:
         claims = listed_images(listed, root, files, problems)
-        found = take_inventory(image.file for claimed in claims.values() for image, _ in claimed)
+        inventory = take_inventory(
+            image.file for claimed in claims.values() for image, _ in claimed
+        )
         owners = reports or list({row.study_id: row for row in listed}.values())
         groups = {row.study_id: row.group for row in reversed(listed)}
         owners = [replace(row, group=row.group or groups.get(row.study_id, "")) for row in owners]
-        studies = _join(owners, claims, found, rows, problems)
+        studies = _join(owners, claims, inventory, rows, problems)
     else:
-        studies = _join(reports, found_images(found, reports), found, rows, problems)
+        studies = _join(reports, unlisted_images(inventory, reports), inventory, rows, problems)
     examples = _examples(files, problems)
     tests = {row.study_id for row in (*rows, *listed) if row.split == "test"}
     named: tuple[Image | Record, ...] = (
@@ -106,23 +108,23 @@ def _no_reports(path: Path, table: File | None, problems: Sequence[Problem]) -> 
 
 
 def _examples(files: Sequence[File], problems: list[Problem]) -> tuple[Image, ...]:
-    found = take_inventory(
+    inventory = take_inventory(
         f for f in files if f.name.startswith(_EXAMPLES) and f.name.count("/") > 1
     )
-    problems += [Problem(file.name, reason) for file, reason in found.damaged]
-    shown = (*found.pictures, *(file for file, _ in found.dicom))
+    problems += [Problem(file.name, reason) for file, reason in inventory.damaged]
+    shown = (*inventory.pictures, *(file for file, _ in inventory.dicom))
     return tuple(Image(file, organ=file.name.split("/")[1]) for file in shown)
 
 
 def _join(
     reports: Sequence[Record],
     claims: Claims,
-    found: Inventory,
+    inventory: Inventory,
     rows: Sequence[Record],
     problems: list[Problem],
 ) -> list[Study]:
     padded = restore_zeros((record.study_id for record in reports), claims)
-    headers = dict(found.dicom)
+    headers = dict(inventory.dicom)
     studies = []
     for record in reports:
         study_id = padded.get(record.study_id, record.study_id)

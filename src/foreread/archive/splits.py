@@ -58,8 +58,8 @@ def _without_stock_images(
         )
         for files in stock.values()
     ]
-    own = (tuple(i for i in study.images if digests.get(i.file) not in stock) for study in studies)
-    return [replace(s, images=images) for s, images in zip(studies, own, strict=True)], problems
+    kept = (tuple(i for i in study.images if digests.get(i.file) not in stock) for study in studies)
+    return [replace(s, images=images) for s, images in zip(studies, kept, strict=True)], problems
 
 
 def patient_groups(studies: Sequence[Study], digests: Mapping[File, str]) -> Indices:

@@ -29,8 +29,8 @@ def write_drafts(
         if draft.status != "drafted":
             complete = False
             say(f"{draft.study_id} is {draft.status}: {draft.warnings[0]}")
-        if found := _rendered(study, draft, form, language):
-            content, suffix = found
+        if rendered := _rendered(study, draft, form, language):
+            content, suffix = rendered
             if folder:
                 (folder / f"{_file_name(draft.study_id, taken)}.{suffix}").write_bytes(content)
             elif printed and form not in ("text", "jsonl", "fhir"):

@@ -27,37 +27,52 @@ class Assessment:
 
 def assess(
     study: Study,
-    seen: Observation,
+    observation: Observation,
     state: ModelState,
     writing: ReportModel,
     corrections: Corrections,
 ) -> list[Assessment]:
-    organs, found = np.array([one.organ for one in seen.images], np.intp), []
+    organs, assessments = np.array([image.organ for image in observation.images], np.intp), []
     for section in writing.layout.sections:
         name, model = section.name, writing.sections.get(section.name)
-        own = list(compress(seen.images, writing.coverage[name].includes(organs)))
-        if model is None or not own:
+        observed = list(compress(observation.images, writing.coverage[name].includes(organs)))
+        if model is None or not observed:
             continue
-        vectors, modalities = np.stack([o.vector for o in own]), np.array([o.modality for o in own])
+        vectors, modalities = (
+            np.stack([o.vector for o in observed]),
+            np.array([o.modality for o in observed]),
+        )
         pooled = pool(vectors, modalities, len(model.fusion.usual))
-        glances = np.sum([o.glances[name] for o in own], 0) if model.classifier.attention else None
+        attention_sums = (
+            np.sum([o.attention_sums[name] for o in observed], 0)
+            if model.classifier.attention
+            else None
+        )
         evidence = model.evidence(
-            pooled, glances, state.plan, corrections.sensitivity, corrections.switched.get(name, {})
+            pooled,
+            attention_sums,
+            state.plan,
+            corrections.sensitivity,
+            corrections.switched.get(name, {}),
         )
         lacking = model.fusion.usual & np.isnan(pooled[:, 0])
-        doubts = [*evidence.doubts, *_gaps(name, seen, own, lacking, state, writing)]
+        doubts = [*evidence.doubts, *_gaps(name, observation, observed, lacking, state, writing)]
         # An image that was lost may have shown what the others do not.
-        if study.problems or seen.damaged or (seen.set_aside and not evidence.abnormal):
+        if (
+            study.problems
+            or observation.damaged
+            or (observation.set_aside and not evidence.abnormal)
+        ):
             doubts.append("Some of the study's images could not be used.")
-        images = tuple(one.image.file for one in own)
-        found.append(Assessment(section, images, replace(evidence, doubts=tuple(doubts))))
-    return found
+        images = tuple(o.image.file for o in observed)
+        assessments.append(Assessment(section, images, replace(evidence, doubts=tuple(doubts))))
+    return assessments
 
 
 def _gaps(
     section: str,
-    seen: Observation,
-    own: list[ObservedImage],
+    observation: Observation,
+    observed: list[ObservedImage],
     lacking: Flags,
     state: ModelState,
     writing: ReportModel,
@@ -66,9 +81,9 @@ def _gaps(
     coverage = writing.coverage[section]
     names = state.modality_router.names if state.modality_router else ()
     gaps = [f"There is no {name} image." for name in compress(names, lacking)]
-    too_few = coverage.fewest_images is None or len(seen.images) < coverage.fewest_images
-    if too_few or (coverage.organs and max(o.chances[o.organ] for o in own) < _SURE_OF_ORGAN):
+    too_few = coverage.fewest_images is None or len(observation.images) < coverage.fewest_images
+    if too_few or (coverage.organs and max(o.chances[o.organ] for o in observed) < _SURE_OF_ORGAN):
         gaps.append("The images may not show this organ.")
-    if all(one.unusual for one in own):
+    if all(o.unusual for o in observed):
         gaps.append("The images look different from those that the model was calibrated on.")
     return gaps

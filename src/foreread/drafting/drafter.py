@@ -42,37 +42,44 @@ class Drafter:
             s.name: SectionWriter(
                 s,
                 Composer(
-                    own.wording,
-                    own.cases,
-                    LabelColumns.labelled(own.truth),
-                    own.rarity,
+                    model.wording,
+                    model.cases,
+                    LabelColumns.labelled(model.truth),
+                    model.rarity,
                     taxonomy,
                     s.name,
                 ),
                 taxonomy,
             )
             for s in writing.layout.sections
-            if (own := writing.sections.get(s.name))
+            if (model := writing.sections.get(s.name))
         }
 
-    def draft(self, study: Study, seen: Observation, corrections: Corrections = _NONE) -> Draft:
+    def draft(
+        self, study: Study, observation: Observation, corrections: Corrections = _NONE
+    ) -> Draft:
         with one_thread():
-            assessed = self.assess(study, seen, corrections)
+            assessed = self.assess(study, observation, corrections)
             composed = self.compose(assessed)
-        reply = self.write(seen, assessed, composed) if assessed else None
-        return self._finish(study, seen, assessed, composed, reply)
+        reply = self.write(observation, assessed, composed) if assessed else None
+        return self._finish(study, observation, assessed, composed, reply)
 
     def write(
-        self, seen: Observation, assessed: Sequence[Assessment], composed: dict[str, Verified]
+        self,
+        observation: Observation,
+        assessed: Sequence[Assessment],
+        composed: dict[str, Verified],
     ) -> Reply | None:
         """The language model's report, if the model writes with one."""
         return self._writer.write(self.prompt(assessed, composed)) if self._writer else None
 
     def assess(
-        self, study: Study, seen: Observation, corrections: Corrections = _NONE
+        self, study: Study, observation: Observation, corrections: Corrections = _NONE
     ) -> list[Assessment]:
         point = {"sensitivity": corrections.sensitivity or self._sensitivity}
-        return assess(study, seen, self._state, self._writing, corrections.model_copy(update=point))
+        return assess(
+            study, observation, self._state, self._writing, corrections.model_copy(update=point)
+        )
 
     def compose(self, assessed: Sequence[Assessment]) -> dict[str, Verified]:
         return {
@@ -103,14 +110,16 @@ class Drafter:
     def _finish(
         self,
         study: Study,
-        seen: Observation,
+        observation: Observation,
         assessed: Sequence[Assessment],
         composed: dict[str, Verified],
         reply: Reply | None,
     ) -> Draft:
-        warnings = _warnings(study, seen, assessed)
+        warnings = _warnings(study, observation, assessed)
         if not assessed:
-            status: Status = "refused" if seen.images or seen.set_aside else "unreadable"
+            status: Status = (
+                "refused" if observation.images or observation.set_aside else "unreadable"
+            )
             return Draft(study.id, status, tuple(warnings))
         texts = composed | (self._revised(reply, assessed, warnings) if reply else {})
         written = {
@@ -162,19 +171,20 @@ def _not_assessed(section: Section) -> DraftSection:
     return DraftSection(section.heading, "not_assessed", name=section.name, text=text)
 
 
-def _warnings(study: Study, seen: Observation, assessed: Sequence[Assessment]) -> list[str]:
+def _warnings(study: Study, observation: Observation, assessed: Sequence[Assessment]) -> list[str]:
     used = {file for assessment in assessed for file in assessment.images}
-    warnings = [*study.problems, *seen.damaged, *seen.set_aside]
+    warnings = [*study.problems, *observation.damaged, *observation.set_aside]
     warnings += [
-        f"{one.image.file.name} looks different from most of the archive, as if from another site."
-        for one in seen.images
-        if one.unusual
+        f"{observed.image.file.name} looks different from most of the archive, as if from "
+        "another site."
+        for observed in observation.images
+        if observed.unusual
     ]
     if study.skipped:
         warnings.append(f"Files that are not images were skipped: {study.skipped}.")
     warnings += [
-        f"{one.image.file.name} was set aside: the model writes no section for its organ."
-        for one in seen.images
-        if one.image.file not in used
+        f"{observed.image.file.name} was set aside: the model writes no section for its organ."
+        for observed in observation.images
+        if observed.image.file not in used
     ]
-    return warnings if seen.images else [*warnings, "There is no usable image."]
+    return warnings if observation.images else [*warnings, "There is no usable image."]

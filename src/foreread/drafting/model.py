@@ -75,7 +75,10 @@ class Model:
 
     def draft_studies(self, studies: Iterable[Study]) -> Iterator[tuple[Study, Draft]]:
         drafter = self.drafter
-        return ((study, drafter.draft(study, seen)) for study, seen in self.observe(studies))
+        return (
+            (study, drafter.draft(study, observation))
+            for study, observation in self.observe(studies)
+        )
 
     def observe(
         self,
@@ -88,10 +91,10 @@ class Model:
         ahead, behind = tee(map(_within_limits, studies))
         encoded = encode((image for study in ahead for image in study.images), self.trunk, cache)
         for study in behind:
-            own = progress(islice(encoded, len(study.images)), "Looking", len(study.images))
+            images = progress(islice(encoded, len(study.images)), "Looking", len(study.images))
             with one_thread():
-                seen = observe(own, self.state, self.contents.tuned, moved or {})
-            yield study, seen
+                observation = observe(images, self.state, self.contents.tuned, moved or {})
+            yield study, observation
 
     def thumbnail(self, case: str, section: str) -> bytes:
         """A small JPEG of an archive case's section, with burned-in text masked."""
@@ -107,11 +110,11 @@ class Model:
 
     def heat_map(self, file: File, section: str, label: str | None, frame: int = 0) -> Floats:
         """From 0 to 1 over the image: what speaks for a label or, with none, for anything."""
-        own = self.writing.sections.get(section)
-        if own is None or not own.classifier.attention or label not in (None, *own.labels):
+        model = self.writing.sections.get(section)
+        if model is None or not model.classifier.attention or label not in (None, *model.labels):
             raise ModelError("The model has no heat map for that finding.")
-        column = own.columns.of(label)
-        return heat_map(file, frame, self.trunk, self.state, own.classifier.attention, column)
+        column = model.columns.of(label)
+        return heat_map(file, frame, self.trunk, self.state, model.classifier.attention, column)
 
     @property
     def writing(self) -> ReportModel:
@@ -144,10 +147,10 @@ class Model:
         return None
 
     def _row(self, case: str, section: str) -> int:
-        own = self.state.writing.sections.get(section) if self.state.writing else None
-        if own is None or case not in own.rows:
+        model = self.state.writing.sections.get(section) if self.state.writing else None
+        if model is None or case not in model.rows:
             raise ModelError(f"The model has no case '{case}' with the section '{section}'.")
-        return own.rows[case]
+        return model.rows[case]
 
 
 def open_trunk(graph: bytes, ray: str | None) -> Trunk:

@@ -21,7 +21,7 @@ class ObservedImage:
     chances: Floats  # of each organ
     modality: int
     unusual: bool
-    glances: dict[str, Floats]
+    attention_sums: dict[str, Floats]
     organ: int = 0
 
 
@@ -37,20 +37,20 @@ def observe(
     encoded: Iterable[Encoded], state: ModelState, tuned: Sequence[Trunk], moved: Mapping[str, str]
 ) -> Observation:
     """`moved` gives the organ of each image that a clinician has placed."""
-    found = Observation()
-    for one in encoded:
-        name, (descriptors, patches) = one.image.file.name, one.features
-        if one.error:
-            found.damaged.append(f"{name} was not used: {one.error}.")
+    observation = Observation()
+    for encoding in encoded:
+        name, (descriptors, patches) = encoding.image.file.name, encoding.features
+        if encoding.error:
+            observation.damaged.append(f"{name} was not used: {encoding.error}.")
             continue
         if not len(descriptors):
-            found.set_aside.append(f"{name} was set aside: it is blank.")
+            observation.set_aside.append(f"{name} was set aside: it is blank.")
             continue
-        found.digests.append(one.digest)
+        observation.digests.append(encoding.digest)
         distances = state.familiarity.distance(descriptors)
         familiar = distances <= state.familiarity.foreign
         if not familiar.any():
-            found.set_aside.append(
+            observation.set_aside.append(
                 f"{name} was set aside: it is unlike the images that the model learned from."
             )
             continue
@@ -58,18 +58,20 @@ def observe(
         chances = _organ_chances(vector, patches, state, moved.get(name))
         modality = state.modality_of(vector, patches)
         if tuned:
-            own = modality if len(tuned) > 1 else 0
-            described = tuned[own].read(one.image.file).descriptors
-            vector = state.tuned[own](described[familiar].mean(0))
-        glances = _glances(patches, chances, modality, state)
+            encoder = modality if len(tuned) > 1 else 0
+            described = tuned[encoder].read(encoding.image.file).descriptors
+            vector = state.tuned[encoder](described[familiar].mean(0))
+        attention_sums = _attention_sums(patches, chances, modality, state)
         unusual = bool(distances.min() > state.familiarity.unusual)
-        found.images.append(ObservedImage(one.image, vector, chances, modality, unusual, glances))
-    if found.images and state.organ_router:
-        chances = np.stack([seen.chances for seen in found.images])
+        observation.images.append(
+            ObservedImage(encoding.image, vector, chances, modality, unusual, attention_sums)
+        )
+    if observation.images and state.organ_router:
+        chances = np.stack([observed.chances for observed in observation.images])
         organs = assign(chances, state.organ_router.opening_cost).tolist()
-        for seen, organ in zip(found.images, organs, strict=True):
-            seen.organ = organ
-    return found
+        for observed, organ in zip(observation.images, organs, strict=True):
+            observed.organ = organ
+    return observation
 
 
 def _organ_chances(
@@ -82,14 +84,14 @@ def _organ_chances(
     return state.organ_router.probabilities(vector, patches)
 
 
-def _glances(
+def _attention_sums(
     patches: Patches, chances: Floats, modality: int, state: ModelState
 ) -> dict[str, Floats]:
     if state.writing is None:
         return {}
     possible, coverage = np.flatnonzero(chances), state.writing.coverage
     return {
-        name: attention.glance(patches, modality)
+        name: attention.sums(patches, modality)
         for name, section in state.writing.sections.items()
         if (attention := section.classifier.attention) and coverage[name].includes(possible).any()
     }

@@ -34,8 +34,12 @@ def write_sheets(labelling: Labelling, folder: Path, plan: Plan) -> None:
     sampled = random.Random(plan.seed).sample(reports, min(_SAMPLE, len(reports)))
     rows = [("report", "labels", _header("coverage"), _header("correct"))]
     for report in sampled:
-        found = labelling.labels[report.study_id]
-        labels = [_named(section, label) for section, own in found.items() for label in sorted(own)]
+        by_section = labelling.labels[report.study_id]
+        labels = [
+            _named(section, label)
+            for section, names in by_section.items()
+            for label in sorted(names)
+        ]
         rows.append((withhold(report).text(layout), "\n".join(labels) or "(none)", "", ""))
     write_rows(folder / f"{_REPORTS}.csv", rows)
     names = [

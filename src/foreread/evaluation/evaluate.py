@@ -27,7 +27,7 @@ def evaluate_model(
     model: Model, archive: Archive, judge: Llm | None, progress: Progress
 ) -> Evaluation:
     tests = TestSet(model, archive, progress)
-    metrics, patients, count = _routing(tests, model), tests.patients, len(tests.seen)
+    metrics, patients, count = _routing(tests, model), tests.patients, len(tests.observed)
     if not tests.has_reports:
         if not metrics:
             raise ArchiveError(
@@ -37,14 +37,14 @@ def evaluate_model(
         scores = Evaluation(count, bootstrap(metrics, patients), groups=_by_group(metrics, tests))
         return replace(scores, html=evaluation_page(scores, tests, None))
     writing, drafter = model.writing, model.drafter
-    drafts = [drafter.draft(*pair) for pair in progress(tests.seen, "Drafting", count)]
+    drafts = [drafter.draft(*pair) for pair in progress(tests.observed, "Drafting", count)]
     near = [{s.name: s.neighbours for s in draft.sections if s.neighbours} for draft in drafts]
     labels = [
         {
             name: [writing.sections[name].labels_of(n.case) for n in cases]
-            for name, cases in own.items()
+            for name, cases in neighbours.items()
         }
-        for own in near
+        for neighbours in near
     ]
     calls = calls_of(drafts, tests.truth, writing)
     metrics = (
@@ -54,8 +54,10 @@ def evaluate_model(
     )
     metrics |= _caution(drafts, tests.truth, writing) | score_confidence(calls, count)
     nearest = [
-        drafter.report({name: model.case_text(cases[0].case, name) for name, cases in own.items()})
-        for own in near
+        drafter.report(
+            {name: model.case_text(cases[0].case, name) for name, cases in neighbours.items()}
+        )
+        for neighbours in near
     ]
     baselines = {
         "constant": tests.score([writing.commonest_report] * count, judge),
@@ -66,7 +68,9 @@ def evaluate_model(
         bootstrap(metrics, patients),
         constant=bootstrap(baselines["constant"], patients),
         nearest=bootstrap(baselines["nearest"], patients),
-        gains={name: bootstrap(metrics, patients, own) for name, own in baselines.items()},
+        gains={
+            name: bootstrap(metrics, patients, baseline) for name, baseline in baselines.items()
+        },
         groups=_by_group(metrics, tests),
         drafts=tuple(drafts),
     )
@@ -74,7 +78,7 @@ def evaluate_model(
 
 
 def _by_group(metrics: dict[str, Metric], tests: TestSet) -> dict[str, Scores]:
-    groups = np.array([study.group for study, _ in tests.seen])
+    groups = np.array([study.group for study, _ in tests.observed])
     if not any(groups):
         return {}
     if len(names := np.unique(groups)) > _MOST_GROUPS:
@@ -83,11 +87,15 @@ def _by_group(metrics: dict[str, Metric], tests: TestSet) -> dict[str, Scores]:
         )
     scores = {}
     for name in names:
-        own = groups == name
+        members = groups == name
         cut = {
-            key: replace(m, counts=m.counts[own]) for key, m in metrics.items() if key in _BY_GROUP
+            key: replace(m, counts=m.counts[members])
+            for key, m in metrics.items()
+            if key in _BY_GROUP
         }
-        scores[f"{name or '(empty)'}, {own.sum():,} studies"] = bootstrap(cut, tests.patients[own])
+        scores[f"{name or '(empty)'}, {members.sum():,} studies"] = bootstrap(
+            cut, tests.patients[members]
+        )
     return scores
 
 
@@ -102,12 +110,12 @@ def _routing(tests: TestSet, model: Model) -> dict[str, Metric]:
             pairs = [
                 (
                     sum(
-                        getattr(one.image, field) == router.names[getattr(one, field)]
-                        for one in seen.images
+                        getattr(observed.image, field) == router.names[getattr(observed, field)]
+                        for observed in observation.images
                     ),
                     sum(getattr(image, field) in router.names for image in study.images),
                 )
-                for study, seen in tests.seen
+                for study, observation in tests.observed
             ]
             metrics[f"{name}_accuracy"] = share(pairs)
     return metrics

@@ -87,9 +87,9 @@ def _bins(calls: Sequence[Call]) -> list[tuple[float, float]]:
 
 
 def _finding_charts(calls: Calls) -> Iterable[Chart]:
-    for (section, label), own in sorted(calls.labels.items()):
-        if cases := sum(call.true for call in own):
-            _, chances, outcomes = zip(*own, strict=True)
+    for (section, label), label_calls in sorted(calls.labels.items()):
+        if cases := sum(call.true for call in label_calls):
+            _, chances, outcomes = zip(*label_calls, strict=True)
             precision, recall, _ = precision_recall_curve(outcomes, chances)
             curve = list(zip(recall.tolist(), precision.tolist(), strict=True))[-2::-1]
             average = average_precision_score(outcomes, chances)
@@ -97,7 +97,11 @@ def _finding_charts(calls: Calls) -> Iterable[Chart]:
                 f"{section + ', ' if section else ''}{cases} cases, average precision {average:.2f}"
             )
             yield Chart(
-                label, note, ("recall", "precision"), _thinned(curve), (cases / len(own),) * 2
+                label,
+                note,
+                ("recall", "precision"),
+                _thinned(curve),
+                (cases / len(label_calls),) * 2,
             )
 
 
@@ -110,10 +114,11 @@ def _worst(scores: Evaluation, tests: TestSet, calls: Calls) -> list[Mistake]:
     wrong = sorted((call for call in calls.sections if not call.true), key=lambda c: -c.probability)
     mistakes = []
     for number in list(dict.fromkeys(call.study for call in wrong))[:_WORST]:
-        (study, seen), draft = tests.seen[number], scores.drafts[number]
+        (study, observation), draft = tests.observed[number], scores.drafts[number]
         said = {f.name for section in draft.sections for f in section.findings}
         true = set[str]().union(*tests.truth[number].values())
-        small = (thumbnail(decode(one.image.file)[0], 320) for one in seen.images[:_IMAGES])
+        files = (observed.image.file for observed in observation.images[:_IMAGES])
+        small = (thumbnail(decode(file)[0], 320) for file in files)
         pictures = [base64.b64encode(picture).decode() for picture in small]
         mistakes.append(
             Mistake(

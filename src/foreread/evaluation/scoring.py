@@ -55,7 +55,7 @@ def score_texts(
     texts = list(map(without_blanks, texts))
     abnormal = {s.name: writing.taxonomy.abnormal(s.name) for s in writing.layout.sections}
     stated, true = (
-        [{name: labels & abnormal[name] for name, labels in found.items()} for found in side]
+        [{name: labels & abnormal[name] for name, labels in report.items()} for report in side]
         for side in (labels_of(texts, writing), truth)
     )
     return _text(list(map(tokens, texts)), list(map(tokens, references))) | _facts(
@@ -87,7 +87,7 @@ def _facts(
     ]
     said, true = (
         np.array(
-            [[label in found.get(name, ()) for name, label in columns] for found in side], bool
+            [[label in report.get(name, ()) for name, label in columns] for report in side], bool
         )
         for side in (stated, truth)
     )

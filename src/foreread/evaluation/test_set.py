@@ -46,18 +46,28 @@ class TestSet:
                     f"The archive's reports are in {rules.name}, and the model's are not."
                 )
         with closing(ImageCache(model.trunk)) as cache:
-            seen = list(progress(model.observe(tests, cache), "Encoding test studies", len(tests)))
-        learned = {s.patient_id for s, found in seen if case_key(s, found.digests) in state.cases}
-        self.seen = [(study, found) for study, found in seen if study.patient_id not in learned]
-        if not self.seen:
+            observed = list(
+                progress(model.observe(tests, cache), "Encoding test studies", len(tests))
+            )
+        learned = {
+            s.patient_id
+            for s, observation in observed
+            if case_key(s, observation.digests) in state.cases
+        }
+        self.observed = [
+            (study, observation)
+            for study, observation in observed
+            if study.patient_id not in learned
+        ]
+        if not self.observed:
             raise ArchiveError(
                 "The model was trained on every patient that could be tested. Add a split column "
                 "with some rows marked test and train again, or give another archive. The model's "
                 "card.md has cross-validated figures."
             )
-        self.references = [study.report for study, _ in self.seen]
+        self.references = [study.report for study, _ in self.observed]
         self.patients = np.unique(
-            [study.patient_id for study, _ in self.seen], return_inverse=True
+            [study.patient_id for study, _ in self.observed], return_inverse=True
         )[1]
 
     @cached_property
@@ -73,12 +83,12 @@ class TestSet:
 
     def score_retrieval(self, retrieved: Sequence[Retrieved]) -> dict[str, Metric]:
         """A hit is a case with exactly the report's findings, features and qualifiers aside."""
-        diseases = {name: own.diseases for name, own in self._model.writing.sections.items()}
+        diseases = {name: model.diseases for name, model in self._model.writing.sections.items()}
 
-        def recall(found: Retrieved, true: Labels, depth: int) -> tuple[int, int]:
+        def recall(nearest: Retrieved, true: Labels, depth: int) -> tuple[int, int]:
             hits = sum(
                 any(not (case ^ true[name]) & diseases[name] for case in cases[:depth])
-                for name, cases in found.items()
+                for name, cases in nearest.items()
                 if name in true
             )
             return hits, len(true)
@@ -95,4 +105,4 @@ class TestSet:
         rules = lexicon(writing.taxonomy.language)
         reports = {s.id: read_report(s, writing.layout, rules) for s in self._archive.studies}
         withhold = withholder(list(reports.values()), rules, self._model.state.plan.min_shared)
-        return [withhold(reports[study.id]).text(writing.layout) for study, _ in self.seen]
+        return [withhold(reports[study.id]).text(writing.layout) for study, _ in self.observed]

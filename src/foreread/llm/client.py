@@ -76,7 +76,7 @@ class Llm:
             return Local(self.where)
 
     @cached_property
-    def _shelf(self) -> KeyValueCache:
+    def _replies(self) -> KeyValueCache:
         return KeyValueCache(REPLIES)
 
     def send(self, request: Request) -> Reply:
@@ -109,12 +109,12 @@ class Llm:
 
     def _remembered(self, request: Request) -> Reply:
         with self._lock:
-            shelf, key = self._shelf, fingerprint(self.identity, request)
-            if kept := shelf.get(key):
+            replies, key = self._replies, fingerprint(self.identity, request)
+            if kept := replies.get(key):
                 self.reused += 1
                 return Reply(*json.loads(kept))
         reply = self.send(request)
-        shelf.put(key, json.dumps(reply).encode())
+        replies.put(key, json.dumps(reply).encode())
         return reply
 
 

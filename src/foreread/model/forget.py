@@ -51,10 +51,10 @@ def _writing(writing: ReportModel, gone: set[str]) -> ReportModel:
     sections = {name: _section(section, gone) for name, section in writing.sections.items()}
     # Where no two reports are alike, the commonest is one patient's.
     commonest = {
-        name: own.wording.text(
-            own.wording.cases.index(Counter(own.wording.cases).most_common(1)[0][0])
+        name: section.wording.text(
+            section.wording.cases.index(Counter(section.wording.cases).most_common(1)[0][0])
         )
-        for name, own in sections.items()
+        for name, section in sections.items()
     }
     report = report_text(commonest, writing.layout)
     return writing.model_copy(update={"sections": sections, "commonest_report": report})

@@ -74,14 +74,14 @@ class SectionModel(Stored):
     def evidence(
         self,
         pooled: Floats,
-        glances: Floats | None,
+        attention_sums: Floats | None,
         plan: Plan,
         sensitivity: float | None,
         switched: Mapping[str, bool],
     ) -> Evidence:
         """Join the two papers' evidence for one case, and say where it is weak or in conflict."""
         vectors = self.fusion(pooled[None])
-        probabilities = self.classifier.probabilities(vectors, glances)
+        probabilities = self.classifier.probabilities(vectors, attention_sums)
         similarities, rows = self.corpus.search(vectors, NEIGHBOURS)
         stated = self.decision(probabilities, sensitivity)
         for label, on in switched.items():

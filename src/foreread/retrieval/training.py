@@ -39,8 +39,8 @@ def build_corpus(
         loss.backward()  # type: ignore[no-untyped-call]
         optimiser.step()
     retriever = Retriever(down=down.detach().numpy(), up=up.detach().numpy())
-    found = retriever(vectors)
-    return Corpus(retriever=retriever, embeddings=found, centres=_centres(found, seed))
+    embeddings = retriever(vectors)
+    return Corpus(retriever=retriever, embeddings=embeddings, centres=_centres(embeddings, seed))
 
 
 def _centres(embeddings: Floats, seed: int) -> Floats | None:

@@ -32,35 +32,43 @@ class TunedEncoders:
 
 
 def tune_encoders(
-    found: TrainingSet, taxonomy: Taxonomy, settings: TuningSettings, plan: Plan, progress: Progress
+    training_set: TrainingSet,
+    taxonomy: Taxonomy,
+    settings: TuningSettings,
+    plan: Plan,
+    progress: Progress,
 ) -> TunedEncoders:
     """One fold of patients is kept out: an encoder is too sure of the images that it learned."""
     with needs_extra("llm"):
         from foreread.vision.finetune.training import LossConstants, TuningCase, tune
         from foreread.vision.trunk.export import export_trunk
 
-    count = found.modality_count if settings.per_modality else 1
-    encoders, unseen = found.modalities.classes % count, found.folds == 0
+    count = training_set.modality_count if settings.per_modality else 1
+    encoders, unseen = training_set.modalities.classes % count, training_set.folds == 0
     examples = []
-    for section, (name, cases) in enumerate(found.cases.items()):
+    for section, (name, cases) in enumerate(training_set.cases.items()):
         if not any(unseen[case.study] for case in cases):
             raise ArchiveError(f"The section '{name}' has too few cases to tune an encoder.")
         examples += [
             TuningCase(
-                section, tuple((found.images[n].file, int(encoders[n])) for n in case.images), truth
+                section,
+                tuple((training_set.images[n].file, int(encoders[n])) for n in case.images),
+                truth,
             )
             for case, truth in zip(cases, truth_of(name, cases, taxonomy), strict=True)
             if not unseen[case.study]
         ]
-    retriever, digests = plan.retriever, found.looked.digests
+    retriever, digests = plan.retriever, training_set.features.digests
     constants = (
         LossConstants(plan.logit_adjustment, 0, 0)
         if settings.loss == "findings"
         else LossConstants(0, retriever.contrastive_weight, retriever.temperature)
     )
-    lessons = [(e.section, [(f.name, n) for f, n in e.images], e.truth.tolist()) for e in examples]
+    described = [
+        (e.section, [(f.name, n) for f, n in e.images], e.truth.tolist()) for e in examples
+    ]
     folder = tuning_folder(
-        settings, source_stamp(settings.encoder), constants, plan.seed, digests, lessons
+        settings, source_stamp(settings.encoder), constants, plan.seed, digests, described
     )
     paths = [folder / f"encoder-{n}.onnx" for n in range(count)]
     if not all(path.exists() for path in paths):
@@ -69,15 +77,18 @@ def tune_encoders(
             write_whole(path, export_trunk(backbone, None))
         shutil.rmtree(folder / "checkpoints", ignore_errors=True)
     trunks, reduced = [Trunk(path.read_bytes()) for path in paths], []
-    known = {image.file: digest for image, digest in zip(found.images, digests, strict=True)}
+    known = {image.file: digest for image, digest in zip(training_set.images, digests, strict=True)}
     for number, trunk in enumerate(trunks):
         rows = np.flatnonzero(encoders == number)
         with closing(ImageCache(trunk)) as cache:
-            fill_cache([found.images[n] for n in rows], known, trunk, cache, progress)
+            fill_cache([training_set.images[n] for n in rows], known, trunk, cache, progress)
             reduced.append(reduce([digests[n] for n in rows], trunk, cache, plan))
-    width = min(own.shape[1] for _, own in reduced)
+    width = min(reduced_vectors.shape[1] for _, reduced_vectors in reduced)
     vectors = np.zeros((len(encoders), width), np.float32)
-    for number, (_, own) in enumerate(reduced):
-        vectors[encoders == number] = own[:, :width]
-    cut = [Projection(mean=own.mean, basis=own.basis[:, :width]) for own, _ in reduced]
+    for number, (_, reduced_vectors) in enumerate(reduced):
+        vectors[encoders == number] = reduced_vectors[:, :width]
+    cut = [
+        Projection(mean=projection.mean, basis=projection.basis[:, :width])
+        for projection, _ in reduced
+    ]
     return TunedEncoders(trunks, cut, vectors, unseen)

@@ -42,14 +42,14 @@ class ImageFeatures:
 def file_digests(studies: Iterable[Study], progress: Progress) -> dict[File, str]:
     """The digest of every image that can be read."""
 
-    def one(file: File) -> str | None:
+    def digest_of(file: File) -> str | None:
         with suppress(FileError):
             return digest(file)
         return None
 
     files = [image.file for study in studies for image in study.images]
-    found = progress(in_order(one, files), "Reading images", len(files))
-    return {file: key for key, file in zip(found, files, strict=True) if key}
+    keys = progress(in_order(digest_of, files), "Reading images", len(files))
+    return {file: key for key, file in zip(keys, files, strict=True) if key}
 
 
 def extract_features(

@@ -15,6 +15,7 @@ from foreread.drafting.model import Model, open_trunk
 from foreread.errors import ArchiveError
 from foreread.language.labeller import Labeller
 from foreread.language.parse.clauses import sentences
+from foreread.language.privacy.blanks import BLANK
 from foreread.language.taxonomy.findings import Taxonomy
 from foreread.llm.client import Llm
 from foreread.model.card import Card, SectionFigures
@@ -76,14 +77,18 @@ class Training:
         self._examples = {n: Study(n, (image,), patient_id=n) for n, image in stand_ins.items()}
         studies += self._examples.values()
         unusable: list[Problem] = []
-        looked = extract_features(
+        features = extract_features(
             studies, digests, self._trunk, self._cache, plan, progress, unusable
         )
         report(unusable)
-        self.sorted = TrainingSet(
-            looked, lambda n: self._cache.patches(looked.digests[n]), self.labelling, plan, progress
+        self.training_set = TrainingSet(
+            features,
+            lambda n: self._cache.patches(features.digests[n]),
+            self.labelling,
+            plan,
+            progress,
         )
-        report(self.sorted.notes)
+        report(self.training_set.notes)
 
     def close(self) -> None:
         self._cache.close()
@@ -91,64 +96,71 @@ class Training:
     def model(self, plan: Plan) -> Model:
         contents, labelling = self.heads(plan)[0], self.labelling
         if plan.writer.kind == "multimodal" and labelling and contents.state.writing:
-            taught = writer_examples(self.sorted, labelling, contents.state.writing, plan)
-            folder = tune_writer(list(taught.values()), self.sorted, plan, self._progress)
+            examples = writer_examples(self.training_set, labelling, contents.state.writing, plan)
+            folder = tune_writer(list(examples.values()), self.training_set, plan, self._progress)
             contents = contents._replace(writer=folder)
         return Model(contents)
 
     def heads(self, plan: Plan) -> tuple[ModelContents, TunedEncoders]:
         """A model without its writer, and the vectors that its sections were fitted to."""
-        found, looked = self.sorted, self.sorted.looked
-        tuned = TunedEncoders([], [], looked.vectors, np.ones(len(looked.studies), bool))
+        training_set, features = self.training_set, self.training_set.features
+        tuned = TunedEncoders([], [], features.vectors, np.ones(len(features.studies), bool))
         writing, figures = None, dict[str, SectionFigures]()
         if labelling := self.labelling:
             if plan.tuning:
-                tuned = tune_encoders(found, labelling.taxonomy, plan.tuning, plan, self._progress)
+                tuned = tune_encoders(
+                    training_set, labelling.taxonomy, plan.tuning, plan, self._progress
+                )
             writing, figures = fit_sections(
-                found, tuned.vectors, tuned.unseen, labelling, plan, self._progress
+                training_set, tuned.vectors, tuned.unseen, labelling, plan, self._progress
             )
         cases = {
-            key: CaseSource(study.id, study.patient_id, tuple(looked.digests[n] for n in rows))
-            for key, study, rows in zip(found.keys, looked.studies, found.rows, strict=True)
+            key: CaseSource(study.id, study.patient_id, tuple(features.digests[n] for n in rows))
+            for key, study, rows in zip(
+                training_set.keys, features.studies, training_set.rows, strict=True
+            )
             if study.id not in self._examples
         }
-        routers = {"organ": found.organs.accuracy, "modality": found.modalities.accuracy}
+        routers = {
+            "organ": training_set.organs.accuracy,
+            "modality": training_set.modalities.accuracy,
+        }
         state = ModelState(
             plan=plan,
             card=Card(
                 studies=len(cases),
                 patients=len({source.patient_id for source in cases.values()}),
-                images=len(looked.vectors),
+                images=len(features.vectors),
                 by_llm=bool(labelling and labelling.by_llm),
                 routers={name: share for name, share in routers.items() if share is not None},
                 sections=figures,
                 unnamed={name: _unnamed(labelling, name, plan) for name in figures if labelling},
-                notes=tuple(map(str, found.notes)),
+                notes=tuple(map(str, training_set.notes)),
             ),
             cases=cases,
-            most_images=max(len(study.images) for study in looked.studies),
-            projection=looked.projection,
+            most_images=max(len(study.images) for study in features.studies),
+            projection=features.projection,
             tuned=tuple(tuned.projections),
-            familiarity=looked.familiarity,
-            organ_router=found.organs.router,
-            modality_router=found.modalities.router,
+            familiarity=features.familiarity,
+            organ_router=training_set.organs.router,
+            modality_router=training_set.modalities.router,
             writing=writing,
         )
         return ModelContents(state, self._trunk, tuple(tuned.trunks), self._thumbnails, None), tuned
 
     @cached_property
     def _thumbnails(self) -> dict[str, bytes]:
-        found = self.sorted
+        training_set = self.training_set
         shown = {
             thumbnail_name(case.key, number): int(case.images[0])
-            for number, name in enumerate(found.coverage)
-            for case in found.cases.get(name, ())
+            for number, name in enumerate(training_set.coverage)
+            for case in training_set.cases.get(name, ())
         }
 
         def small(row: int) -> bytes:
-            digest = found.looked.digests[row]
+            digest = training_set.features.digests[row]
             if (picture := self._cache.thumbnail(digest)) is None:
-                picture = thumbnail(decode(found.images[row].file)[0])
+                picture = thumbnail(decode(training_set.images[row].file)[0])
                 self._cache.put_thumbnail(digest, picture)
             return picture
 
@@ -164,7 +176,7 @@ def _unnamed(labelling: Labelling, section: str, plan: Plan) -> tuple[str, ...]:
         for report in labelling.reports.values()
         for sentence in sentences(report.sections.get(section, ""), labeller.lexicon)
         for reading in labeller.read(sentence)
-        if reading.other and "[" not in reading.clause.text
+        if reading.other and not BLANK.search(reading.clause.text)
     }
     ranked = sorted(Counter(text for _, text in used).items(), key=lambda item: (-item[1], item[0]))
     return tuple(text for text, patients in ranked[:_UNNAMED_SHOWN] if patients >= plan.min_shared)

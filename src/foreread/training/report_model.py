@@ -21,7 +21,7 @@ from foreread.writing.impression import usual_all_clear
 
 
 def fit_sections(
-    found: TrainingSet,
+    training_set: TrainingSet,
     vectors: Floats,
     unseen: Flags,
     labelling: Labelling,
@@ -29,26 +29,30 @@ def fit_sections(
     progress: Progress,
 ) -> tuple[ReportModel, dict[str, SectionFigures]]:
     """`vectors` has a row for each image. `unseen` are the studies that no tuning saw."""
-    modalities, count = found.modalities.classes, found.modality_count
+    modalities, count = training_set.modalities.classes, training_set.modality_count
 
     def fit(name: str) -> tuple[SectionModel, SectionFigures]:
-        cases = found.cases[name]
+        cases = training_set.cases[name]
         studies = [case.study for case in cases]
         bags = [[(n, modalities[n]) for n in case.images.tolist()] for case in cases]
-        looks = SectionImages(
+        images = SectionImages(
             pooled=np.stack([pool(vectors[c.images], modalities[c.images], count) for c in cases]),
-            bags=PatchBags(bags, found.pictures.patches, count),
-            folds=assign_folds(found.looked.groups[studies], plan.folds, plan.seed),
+            bags=PatchBags(bags, training_set.pictures.patches, count),
+            folds=assign_folds(training_set.features.groups[studies], plan.folds, plan.seed),
             unseen=unseen[studies],
         )
-        return train_section(name, cases, looks, labelling.taxonomy, plan)
+        return train_section(name, cases, images, labelling.taxonomy, plan)
 
     with one_thread():  # more threads than cores, so that no core idles behind the last
         fitted = list(
-            progress(in_order(fit, found.cases, 2 * cores()), "Training sections", len(found.cases))
+            progress(
+                in_order(fit, training_set.cases, 2 * cores()),
+                "Training sections",
+                len(training_set.cases),
+            )
         )
     sections, figures = (
-        dict(zip(found.cases, part, strict=True)) for part in zip(*fitted, strict=True)
+        dict(zip(training_set.cases, part, strict=True)) for part in zip(*fitted, strict=True)
     )
     abnormal = {study for study, _, _ in labelling.rows()}
     reports = labelling.reports.values()
@@ -56,7 +60,7 @@ def fit_sections(
     writing = ReportModel(
         layout=labelling.layout,
         taxonomy=labelling.taxonomy,
-        coverage=found.coverage,
+        coverage=training_set.coverage,
         sections=sections,
         all_clear=usual_all_clear(
             ((r.patient_id, r.impression) for r in reports if r.study_id not in abnormal),

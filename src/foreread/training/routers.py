@@ -81,14 +81,14 @@ def route_organs(
         organs = [_matching(s, written[:, n], names, imaged, rules) for n, s in enumerate(sections)]
         allowed = np.ones_like(imaged)
         for organ in range(len(names)):
-            if owners := [n for n, own in enumerate(organs) if organ in own]:
+            if owners := [n for n, classes in enumerate(organs) if organ in classes]:
                 allowed[:, organ] = written[:, owners].any(1)
         routed = route_labelled(pictures, labels, train, allowed[pictures.studies])
         if len(sections) > 1 and any(organs):
             # A heading that names an organ with no images of its own is never assessed.
             return routed, [
-                Coverage(organs=own) if own or section.sites else Coverage()
-                for section, own in zip(sections, organs, strict=True)
+                Coverage(organs=classes) if classes or section.sites else Coverage()
+                for section, classes in zip(sections, organs, strict=True)
             ]
         return routed, _unrouted(pictures, written, {})
     return _route_by_reports(pictures, sections, written, train)
@@ -137,8 +137,8 @@ def _route_by_reports(
             opened[studies[rows[0]], assign(held_out[rows], router.opening_cost)] = True
         reported = np.unique(studies)
         skill = [
-            _skill(seen, true)
-            for seen, true in zip(opened[reported].T, covered[reported].T, strict=True)
+            _skill(predicted, true)
+            for predicted, true in zip(opened[reported].T, covered[reported].T, strict=True)
         ]
         if min(skill) >= _LEARNED:
             classes = np.zeros(len(used), np.intp)

@@ -44,22 +44,22 @@ def truth_of(section: str, cases: Sequence[Case], taxonomy: Taxonomy) -> Flags:
 
 
 def train_section(
-    name: str, cases: Sequence[Case], looks: SectionImages, taxonomy: Taxonomy, plan: Plan
+    name: str, cases: Sequence[Case], images: SectionImages, taxonomy: Taxonomy, plan: Plan
 ) -> tuple[SectionModel, SectionFigures]:
     labels = taxonomy.labels(name)
     columns, truth = LabelColumns(labels), truth_of(name, cases, taxonomy)
     abnormal, parents = columns.abnormal(truth), _parents(taxonomy, name)
-    fusion = _fit_fusion(looks.pooled)
-    vectors = fusion(looks.pooled)
-    lessons = ClassifierData(vectors, looks.bags, truth, parents, looks.folds, looks.unseen)
+    fusion = _fit_fusion(images.pooled)
+    vectors = fusion(images.pooled)
+    data = ClassifierData(vectors, images.bags, truth, parents, images.folds, images.unseen)
     classifier, probabilities = train_classifier(
-        lessons, plan.logit_adjustment, plan.attention, plan.calibrated, plan.seed
+        data, plan.logit_adjustment, plan.attention, plan.calibrated, plan.seed
     )
     random = np.random.default_rng(plan.seed)
-    judged = np.sort(random.permutation(np.flatnonzero(looks.unseen))[:_MOST_JUDGED])
+    judged = np.sort(random.permutation(np.flatnonzero(images.unseen))[:_MOST_JUDGED])
     probabilities, true = probabilities[judged], truth[judged]
     decision = _fit_decision(taxonomy, name, probabilities, true, truth, parents, plan.calibrated)
-    hits = _held_out_hits(vectors, abnormal, looks.folds, judged, plan)
+    hits = _held_out_hits(vectors, abnormal, images.folds, judged, plan)
     stated, findings = decision(probabilities), decision.findings
     right = np.array(
         [
@@ -125,13 +125,13 @@ def _fit_decision(
     findings = np.array([parent == LabelColumns.ABNORMAL for parent in parents])
     labeller = Labeller(taxonomy, section)
     for finding in taxonomy.of(section):
-        own = column(finding.name)
+        at = column(finding.name)
         if len(finding.feature_of) > 1:
-            needs[own].append(tuple(column(name) for name in finding.feature_of))
-            findings[own] = False
+            needs[at].append(tuple(column(name) for name in finding.feature_of))
+            findings[at] = False
         # "Cystic nodule" cannot be written without also stating "cystic".
         implied = labeller.labels(finding.name) - {finding.name, OTHER}
-        needs[own] += sorted((column(label),) for label in implied if column(label) != parents[own])
+        needs[at] += sorted((column(label),) for label in implied if column(label) != parents[at])
     thresholds = np.array(list(map(threshold, probabilities.T, truth.T)), np.float32)
     thresholds[column(OTHER)] = 0.5  # it names nothing, so it is not worth a guess
     # Where most sections are abnormal, even odds would call nearly every normal one abnormal too.

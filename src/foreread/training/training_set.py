@@ -27,23 +27,23 @@ class TrainingSet:
 
     def __init__(
         self,
-        looked: ImageFeatures,
+        features: ImageFeatures,
         patches: Callable[[int], Patches],
         labelling: Labelling | None,
         plan: Plan,
         progress: Progress,
     ) -> None:
-        self.looked = looked
-        self.images = [image for study in looked.studies for image in study.images]
-        counts = [len(study.images) for study in looked.studies]
+        self.features = features
+        self.images = [image for study in features.studies for image in study.images]
+        counts = [len(study.images) for study in features.studies]
         owners = np.repeat(np.arange(len(counts)), counts)
         self.rows = np.split(np.arange(len(owners)), np.cumsum(counts)[:-1])
         self.keys = [
-            case_key(study, (looked.digests[n] for n in rows))
-            for study, rows in zip(looked.studies, self.rows, strict=True)
+            case_key(study, (features.digests[n] for n in rows))
+            for study, rows in zip(features.studies, self.rows, strict=True)
         ]
-        self.folds = assign_folds(looked.groups, plan.folds, plan.seed)
-        self.pictures = TrainingImages(looked.vectors, patches, owners, self.folds[owners])
+        self.folds = assign_folds(features.groups, plan.folds, plan.seed)
+        self.pictures = TrainingImages(features.vectors, patches, owners, self.folds[owners])
         self._train = partial(train_router, attention=plan.attention, seed=plan.seed)
         modalities = [image.modality for image in self.images]
         self.coverage: dict[str, Coverage] = {}
@@ -64,23 +64,23 @@ class TrainingSet:
                 )
             return
         sections, rules = labelling.layout.sections, lexicon(labelling.taxonomy.language)
-        labels = (labelling.labels.get(study.id, {}) for study in self.looked.studies)
-        written = np.array([[section.name in found for section in sections] for found in labels])
+        labels = (labelling.labels.get(study.id, {}) for study in self.features.studies)
+        written = np.array([[section.name in report for section in sections] for report in labels])
         self.organs, coverage = route_organs(
             self.pictures, shown, sections, written, rules, self._train
         )
-        for section, own in zip(sections, coverage, strict=True):
-            self.coverage[section.name] = own
-            cases = self._cases(labelling, section.name, own)
+        for section, covered in zip(sections, coverage, strict=True):
+            self.coverage[section.name] = covered
+            cases = self._cases(labelling, section.name, covered)
             where = f"section '{section.name}'"
-            if len(np.unique(self.looked.groups[[case.study for case in cases]])) < MIN_PATIENTS:
+            if len(np.unique(self.features.groups[[case.study for case in cases]])) < MIN_PATIENTS:
                 what = (
                     f"fewer than {MIN_PATIENTS} patients have it and an image of its organ, so it "
                     "is never assessed"
                 )
                 self.notes.append(Problem(where, what))
                 continue
-            if own.fewest_images != 0:
+            if covered.fewest_images != 0:
                 what = (
                     "the router cannot tell its images from other sections'; if they differ, add "
                     "an organ column or examples"
@@ -93,10 +93,12 @@ class TrainingSet:
     def _cases(self, labelling: Labelling, section: str, coverage: Coverage) -> list[Case]:
         """Each study that has both the section and an image for it."""
         included, cases = coverage.includes(self.organs.classes), []
-        for number, (study, rows) in enumerate(zip(self.looked.studies, self.rows, strict=True)):
-            own, found = rows[included[rows]], labelling.labels.get(study.id, {})
+        for number, (study, rows) in enumerate(zip(self.features.studies, self.rows, strict=True)):
+            images, report = rows[included[rows]], labelling.labels.get(study.id, {})
             # With no organ of its own, a section that a report leaves out had nothing to say.
-            if len(own) and (section in found or (found and coverage.organs is None)):
+            if len(images) and (section in report or (report and coverage.organs is None)):
                 text = labelling.reports[study.id].sections.get(section, "")
-                cases.append(Case(number, self.keys[number], text, found.get(section, set()), own))
+                cases.append(
+                    Case(number, self.keys[number], text, report.get(section, set()), images)
+                )
         return cases

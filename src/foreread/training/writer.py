@@ -20,29 +20,31 @@ WriterExample = tuple[StudyPrompt, str]
 
 
 def writer_examples(
-    found: TrainingSet, labelling: Labelling, writing: ReportModel, plan: Plan
+    training_set: TrainingSet, labelling: Labelling, writing: ReportModel, plan: Plan
 ) -> dict[int, WriterExample]:
     """By study. The labels are the true ones, and no retrieved text is the patient's own."""
     parts: dict[int, list[PromptSection]] = defaultdict(list)
-    for name, cases in found.cases.items():
-        for case, similar in zip(cases, _routed(found, name, writing, plan), strict=True):
-            images = tuple(found.images[n].file for n in case.images)
+    for name, cases in training_set.cases.items():
+        for case, similar in zip(cases, _routed(training_set, name, writing, plan), strict=True):
+            images = tuple(training_set.images[n].file for n in case.images)
             parts[case.study].append(PromptSection(name, images, tuple(case.labels), similar))
-    taught = {}
+    examples = {}
     for study in sorted(parts):
-        report = labelling.reports[found.looked.studies[study].id]
+        report = labelling.reports[training_set.features.studies[study].id]
         imaged = {part.heading: report.sections.get(part.heading, "") for part in parts[study]}
-        taught[study] = (
+        examples[study] = (
             StudyPrompt.of(parts[study], writing.layout, writing.taxonomy),
             replace(report, sections=imaged).text(writing.layout),
         )
-    return taught
+    return examples
 
 
-def _routed(found: TrainingSet, section: str, writing: ReportModel, plan: Plan) -> Iterator[str]:
+def _routed(
+    training_set: TrainingSet, section: str, writing: ReportModel, plan: Plan
+) -> Iterator[str]:
     """For each case, the text of the nearest other patient's case, if it passes routing."""
     model = writing.sections[section]
-    groups = found.looked.groups[[case.study for case in found.cases[section]]]
+    groups = training_set.features.groups[[case.study for case in training_set.cases[section]]]
     for rows in model.corpus.others(groups, plan.routing.neighbours):
         routed = is_routed(
             rank_confidence(LabelColumns.abnormal(model.truth)[rows], plan.routing), plan.routing
@@ -51,14 +53,14 @@ def _routed(found: TrainingSet, section: str, writing: ReportModel, plan: Plan) 
 
 
 def tune_writer(
-    taught: list[WriterExample], found: TrainingSet, plan: Plan, progress: Progress
+    examples: list[WriterExample], training_set: TrainingSet, plan: Plan, progress: Progress
 ) -> Path:
     with needs_extra("llm"):
         from foreread.writing.lm.multimodal_training import train_writer
 
     settings = plan.writer
-    texts = [(briefing.text(settings.prompt), report) for briefing, report in taught]
+    texts = [(prompt.text(settings.prompt), report) for prompt, report in examples]
     folder = tuning_folder(
-        settings, source_stamp(settings.model), plan.seed, found.looked.digests, texts
+        settings, source_stamp(settings.model), plan.seed, training_set.features.digests, texts
     )
-    return train_writer(taught, settings, plan.seed, folder, progress)
+    return train_writer(examples, settings, plan.seed, folder, progress)

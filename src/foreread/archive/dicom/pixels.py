@@ -67,8 +67,8 @@ def _shown(values: npt.NDArray[Any], dataset: Dataset, frame: int) -> Pixels:
 def _display_settings(dataset: Dataset, frame: int) -> Dataset:
     """An enhanced multi-frame image keeps its rescale and window in functional groups."""
     shared = dataset.get("SharedFunctionalGroupsSequence") or []
-    own = (dataset.get("PerFrameFunctionalGroupsSequence") or [])[frame : frame + 1]
-    for group in (*shared, *own):
+    per_frame = (dataset.get("PerFrameFunctionalGroupsSequence") or [])[frame : frame + 1]
+    for group in (*shared, *per_frame):
         for keyword in ("PixelValueTransformationSequence", "FrameVOILUTSequence"):
             for item in group.get(keyword) or ():
                 dataset.update(item)

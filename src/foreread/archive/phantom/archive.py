@@ -141,5 +141,5 @@ def _report(shown: dict[str, bool], random: np.random.Generator) -> str:
     for organ, abnormal in shown.items():
         text = str(random.choice(_WORDING[organ][1] if abnormal else _WORDING[organ][0]))
         lines.append(f"{organ.capitalize()}: {text.format(mm=f'{random.uniform(4, 40):.1f} mm')}")
-    found = [_WORDING[organ][2] for organ, abnormal in shown.items() if abnormal]
-    return "\n".join([*lines, f"Impression: {' '.join(found) or random.choice(_ALL_CLEAR)}"])
+    anomalies = [_WORDING[organ][2] for organ, abnormal in shown.items() if abnormal]
+    return "\n".join([*lines, f"Impression: {' '.join(anomalies) or random.choice(_ALL_CLEAR)}"])

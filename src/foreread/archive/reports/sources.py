@@ -35,15 +35,15 @@ def spreadsheets(files: Sequence[File]) -> list[File]:
     return [file for file in tables if not file.name.lower().endswith((".txt", ".json"))]
 
 
-def take_reports(found: Inventory, problems: list[Problem]) -> list[Record]:
+def take_reports(inventory: Inventory, problems: list[Problem]) -> list[Record]:
     """The reports in text files or in DICOM, whichever has more. Their files leave `found`."""
-    texts = [f for f in found.skipped if f.name.lower().endswith(".txt")]
+    texts = [f for f in inventory.skipped if f.name.lower().endswith(".txt")]
     texts = [f for f in texts if _stem(f) not in ("readme", "license")]
     texts = [f for f in texts if f.name.casefold().startswith("reports/")] or texts
-    if len(found.reports) >= len(texts):
-        records, found.reports = from_structured_reports(found.reports), []
+    if len(inventory.reports) >= len(texts):
+        records, inventory.reports = from_structured_reports(inventory.reports), []
         return records
-    found.skipped = list(set(found.skipped) - set(texts))
+    inventory.skipped = list(set(inventory.skipped) - set(texts))
     return from_text_files(texts, problems)
 
 

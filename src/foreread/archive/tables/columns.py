@@ -46,7 +46,7 @@ class Columns:
 
     def __init__(self, named: Mapping[str, str] | None = None) -> None:
         self.named = dict(named or {})
-        self.found: set[str] = set()
+        self.located: set[str] = set()
         for field in self.named.keys() - _HEADERS.keys():
             raise ArchiveError(
                 f"There is no field '{field}'. The fields are {', '.join(_HEADERS)}."
@@ -58,18 +58,18 @@ class Columns:
         named = {
             f: cells.index(plain_word(h)) for f, h in self.named.items() if plain_word(h) in cells
         }
-        found = {
+        recognised = {
             field: next(cells.index(name) for name in names.split() if name in cells)
             for field, names in _HEADERS.items()
             if not set(names.split()).isdisjoint(cells)
         }
         taken = {at for field, at in named.items() if field != "group"}
-        guessed = {f: at for f, at in found.items() if f not in self.named and at not in taken}
+        guessed = {f: at for f, at in recognised.items() if f not in self.named and at not in taken}
         return guessed | named
 
     def check_found(self, *, images: bool) -> None:
         """Raise if a named column is in no table that has been read."""
-        for field in sorted(self.named.keys() - self.found):
+        for field in sorted(self.named.keys() - self.located):
             if images or field not in _IMAGE_FIELDS:
                 raise ArchiveError(
                     f"No table has a column '{self.named[field]}', which was named as {field}."

@@ -50,7 +50,7 @@ def read_table(
             for _, header in islice(((n, cells) for n, cells in lines if any(cells)), _TITLE_ROWS):
                 at = columns.locate(header)
                 if at.keys() & ID_FIELDS and at.keys() & content:
-                    columns.found |= at.keys()
+                    columns.located |= at.keys()
                     tables.append(_rows(file.name, header, at, lines, problems))
                     break
                 passed.append(header)

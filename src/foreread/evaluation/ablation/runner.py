@@ -53,26 +53,26 @@ class AblationRunner:
     def write(self, row: Row, plan: Plan) -> list[WrittenReport]:
         contents, vectors, tests = self._fitted(plan)
         contents = contents._replace(state=contents.state.model_copy(update={"plan": plan}))
-        found, whole = self._training.sorted, None
+        training_set, whole = self._training.training_set, None
         if row.scope != "organ":
-            whole = WholeReports(found, vectors, self._labelling, row.scope, plan)
+            whole = WholeReports(training_set, vectors, self._labelling, row.scope, plan)
         if plan.writer.kind == "multimodal" and not row.zero_shot:
-            taught = writer_examples(found, self._labelling, Model(contents).writing, plan)
+            examples = writer_examples(training_set, self._labelling, Model(contents).writing, plan)
             if whole:
-                for study, (briefing, report) in taught.items():
+                for study, (prompt, report) in examples.items():
                     similar = whole.text(whole.for_training(study)[0])
-                    taught[study] = replace(briefing, retrieved=similar), report
+                    examples[study] = replace(prompt, retrieved=similar), report
             # Rows whose prompts come out the same share one writer.
-            folder = tune_writer(list(taught.values()), found, plan, self._progress)
+            folder = tune_writer(list(examples.values()), training_set, plan, self._progress)
             contents = contents._replace(writer=folder)
         model = Model(contents, "server" if row.zero_shot else None, self._llm)
         drafter = _RowDrafter(model, whole)
         pairs = self._progress(
-            zip(tests.seen, tests.truth, strict=True), "Writing", len(tests.seen)
+            zip(tests.observed, tests.truth, strict=True), "Writing", len(tests.observed)
         )
         return [
-            drafter.report_on(*seen, _oracle(model, true) if row.true_labels else Corrections())
-            for seen, true in pairs
+            drafter.report_on(*pair, _oracle(model, true) if row.true_labels else Corrections())
+            for pair, true in pairs
         ]
 
     def _fitted(self, plan: Plan) -> tuple[ModelContents, Floats, TestSet]:
@@ -108,9 +108,11 @@ class _RowDrafter(Drafter):
         self._reply: Reply | None = None
         self._retrieved: Retrieved = {}
 
-    def report_on(self, study: Study, seen: Observation, corrections: Corrections) -> WrittenReport:
+    def report_on(
+        self, study: Study, observation: Observation, corrections: Corrections
+    ) -> WrittenReport:
         self._reply, self._retrieved = None, {}
-        draft = self.draft(study, seen, corrections)
+        draft = self.draft(study, observation, corrections)
         assessed = [section for section in draft.sections if section.images]
         return WrittenReport(
             self._reply.text if self._reply else draft.text,
@@ -125,14 +127,17 @@ class _RowDrafter(Drafter):
         return super().compose(list(map(_without_neighbours, assessed)) if blind else assessed)
 
     def write(
-        self, seen: Observation, assessed: Sequence[Assessment], composed: dict[str, Verified]
+        self,
+        observation: Observation,
+        assessed: Sequence[Assessment],
+        composed: dict[str, Verified],
     ) -> Reply | None:
         prompt, sections = self.prompt(assessed, composed), self._writing.sections
         for name, evidence in ((a.section.name, a.evidence) for a in assessed):
             cases = evidence.neighbours[: max(RECALL_AT)]
             self._retrieved[name] = [sections[name].labels_of(near.case) for near in cases]
         if whole := self._whole:
-            studies = whole.for_study(seen)
+            studies = whole.for_study(observation)
             prompt = replace(prompt, retrieved=whole.text(studies[0]))
             # A report that lacks the section is no hit, whatever the truth.
             self._retrieved = {

@@ -61,7 +61,7 @@ def run_ablations(
     progress: Progress,
 ) -> Ablations:
     """`chosen` are tables, or rows as TABLE/ROW. `settings` is whatever else decides a result."""
-    rows = {(table, name): row for table, own in TABLES.items() for name, row in own.items()}
+    rows = {(table, name): row for table, named in TABLES.items() for name, row in named.items()}
     if unknown := set(chosen) - set(TABLES) - {"/".join(key) for key in rows}:
         raise SettingsError(
             f"There is no table or row '{min(unknown)}'. The tables are {', '.join(TABLES)}."
@@ -70,7 +70,7 @@ def run_ablations(
     contents = fingerprint(
         archive.studies, archive.examples, list(digests.values()), version("foreread")
     )
-    bench, result = cache(prepare), Ablations({})
+    runner, result = cache(prepare), Ablations({})
     for part in ("rows", "drafts"):
         (folder / part).mkdir(0o700, parents=True, exist_ok=True)
     for (table, name), row in rows.items():
@@ -78,17 +78,17 @@ def run_ablations(
             kept = folder / "rows" / f"{fingerprint(contents, settings, plan, row)}.json"
             if not kept.exists():
                 write_whole(
-                    kept, json.dumps(_run(bench(), row, plan, judge), default=asdict).encode()
+                    kept, json.dumps(_run(runner(), row, plan, judge), default=asdict).encode()
                 )
             done = json.loads(kept.read_bytes())
             result.tables.setdefault(table, {})[name] = {
-                side: {key: Score(**score) for key, score in own["scores"].items()}
-                for side, own in done.items()
+                side: {key: Score(**score) for key, score in outcome["scores"].items()}
+                for side, outcome in done.items()
             }
-            for side, own in done.items():
+            for side, outcome in done.items():
                 lines = (
                     json.dumps({"study_id": s, "text": t}, ensure_ascii=False)
-                    for s, t in own["texts"]
+                    for s, t in outcome["texts"]
                 )
                 stem = re.sub(r"\W+", "-", f"{table} {name} {side}").lower()
                 write_whole(
@@ -100,22 +100,22 @@ def run_ablations(
 
 
 def _run(
-    bench: AblationRunner, row: Row, plan: Plan, judge: Llm | None
+    runner: AblationRunner, row: Row, plan: Plan, judge: Llm | None
 ) -> dict[str, dict[str, object]]:
     plan = plan.changed(row.changes)
-    written, tests = bench.write(row, plan), bench.tests(plan)
+    written, tests = runner.write(row, plan), runner.tests(plan)
     return {side: _side(side, written, tests, judge) for side in ("before", "after")}
 
 
 def _side(
     side: str, written: list[WrittenReport], tests: TestSet, judge: Llm | None
 ) -> dict[str, object]:
-    texts = [getattr(one, side) for one in written]
+    texts = [getattr(report, side) for report in written]
     metrics = tests.score(texts, judge)
-    if side == "before" and any(one.retrieved for one in written):
-        metrics |= tests.score_retrieval([one.retrieved for one in written])
-        metrics["routed"] = share([one.routed for one in written])
-    ids = [study.id for study, _ in tests.seen]
+    if side == "before" and any(report.retrieved for report in written):
+        metrics |= tests.score_retrieval([report.retrieved for report in written])
+        metrics["routed"] = share([report.routed for report in written])
+    ids = [study.id for study, _ in tests.observed]
     return {
         "scores": bootstrap(metrics, tests.patients),
         "texts": list(zip(ids, texts, strict=True)),

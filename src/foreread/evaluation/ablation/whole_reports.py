@@ -19,24 +19,34 @@ class WholeReports:
     """Its retriever is trained as an organ's is, on whether the whole report is abnormal."""
 
     def __init__(
-        self, found: TrainingSet, vectors: Floats, labelling: Labelling, scope: Scope, plan: Plan
+        self,
+        training_set: TrainingSet,
+        vectors: Floats,
+        labelling: Labelling,
+        scope: Scope,
+        plan: Plan,
     ) -> None:
-        self._found, self._labelling, self._scope, self._vectors = found, labelling, scope, vectors
-        self._ids = [study.id for study in found.looked.studies]
+        self._training_set, self._labelling, self._scope, self._vectors = (
+            training_set,
+            labelling,
+            scope,
+            vectors,
+        )
+        self._ids = [study.id for study in training_set.features.studies]
         reported = [n for n, study in enumerate(self._ids) if study in labelling.reports]
-        entries = [self._queries(vectors[found.rows[n]]) for n in reported]
+        entries = [self._queries(vectors[training_set.rows[n]]) for n in reported]
         self._owners = np.repeat(reported, list(map(len, entries)))
         ill = {study for study, _, _ in labelling.rows()}
         abnormal = np.array([self._ids[n] in ill for n in self._owners])
         self._corpus = build_corpus(np.concatenate(entries), abnormal, plan.retriever, plan.seed)
-        self._sizes = np.bincount(found.looked.groups[self._owners])
+        self._sizes = np.bincount(training_set.features.groups[self._owners])
 
-    def for_study(self, seen: Observation) -> list[int]:
-        return self._nearest(np.stack([one.vector for one in seen.images]), None)
+    def for_study(self, observation: Observation) -> list[int]:
+        return self._nearest(np.stack([image.vector for image in observation.images]), None)
 
     def for_training(self, study: int) -> list[int]:
         return self._nearest(
-            self._vectors[self._found.rows[study]], self._found.looked.groups[study]
+            self._vectors[self._training_set.rows[study]], self._training_set.features.groups[study]
         )
 
     def text(self, study: int) -> str:
@@ -45,12 +55,12 @@ class WholeReports:
     def labels(self, study: int) -> Labels:
         return self._labelling.labels[self._ids[study]]
 
-    def _nearest(self, vectors: Floats, own_group: int | None) -> list[int]:
+    def _nearest(self, vectors: Floats, excluded_group: int | None) -> list[int]:
         """Training studies, by their best match with any of the queries."""
-        own = 0 if own_group is None else self._sizes[own_group]
-        similarities, rows = self._corpus.search(self._queries(vectors), 4 * _DEPTH + own)
+        excluded = 0 if excluded_group is None else self._sizes[excluded_group]
+        similarities, rows = self._corpus.search(self._queries(vectors), 4 * _DEPTH + excluded)
         studies = self._owners[rows.ravel()[np.argsort(-similarities.ravel(), kind="stable")]]
-        others = studies[self._found.looked.groups[studies] != own_group]
+        others = studies[self._training_set.features.groups[studies] != excluded_group]
         return list(dict.fromkeys(others.tolist()))[:_DEPTH]
 
     def _queries(self, vectors: Floats) -> Floats:

@@ -74,6 +74,6 @@ class TunableEncoder(nn.Module):
     def _agrees(self, pixels: Tensor, whole: Tensor) -> bool:
         """Some architectures pass more from block to block than one tensor."""
         with suppress(RuntimeError, TypeError, IndexError):
-            apart = torch.cat([self.prepare(one[None]) for one in pixels])
+            apart = torch.cat([self.prepare(image[None]) for image in pixels])
             return torch.allclose(self(apart), whole, atol=0.02)
         return False

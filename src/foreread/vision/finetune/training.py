@@ -75,7 +75,7 @@ class _Network(nn.Module):
         ]
         embeddings, total = torch.cat(means, 1), []
         for section in sorted({section for section, _ in cases}):
-            rows = [n for n, (own, _) in enumerate(cases) if own == section]
+            rows = [n for n, (number, _) in enumerate(cases) if number == section]
             truth = torch.stack([cases[n][1] for n in rows])
             total.append(len(rows) / len(cases) * self._section(section, embeddings[rows], truth))
         return torch.stack(total).sum()
@@ -102,7 +102,7 @@ def tune(
     settings: TuningSettings,
     constants: LossConstants,
     seed: int,
-    workshop: Path,
+    folder: Path,
     progress: Progress,
 ) -> list[Backbone]:
     """`workshop` keeps the checkpoints, so a stopped run resumes."""
@@ -112,15 +112,15 @@ def tune(
     network = _Network(settings, constants, encoders, truths).to(device())
     files = list(dict.fromkeys(file for example in examples for file, _ in example.images))
     rows = {file: row for row, file in enumerate(files)}
-    with tempfile.NamedTemporaryFile(dir=workshop) as scratch:
+    with tempfile.NamedTemporaryFile(dir=folder) as scratch:
         prepared = _prepare(network, files, settings.image_size, scratch.name, progress)
 
         def collate(batch: list[TuningCase]) -> dict[str, Any]:
             inputs, shares = [], []
             for encoder in range(encoders):
-                own = [_some([rows[f] for f, n in e.images if n == encoder]) for e in batch]
-                inputs.append(torch.from_numpy(prepared[[row for some in own for row in some]]))
-                weights = (torch.ones(1, len(some)) / max(len(some), 1) for some in own)
+                chosen = [_some([rows[f] for f, n in e.images if n == encoder]) for e in batch]
+                inputs.append(torch.from_numpy(prepared[[row for some in chosen for row in some]]))
+                weights = (torch.ones(1, len(some)) / max(len(some), 1) for some in chosen)
                 shares.append(torch.block_diag(*weights))  # type: ignore[no-untyped-call]
             cases = [(example.section, torch.from_numpy(example.truth)) for example in batch]
             return {"inputs": inputs, "shares": shares, "cases": cases}
@@ -132,7 +132,7 @@ def tune(
             lambda model, batch: model(**batch),
             settings.schedule,
             seed,
-            workshop / "checkpoints",
+            folder / "checkpoints",
             progress,
             "Tuning the encoder",
         )

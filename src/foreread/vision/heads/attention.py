@@ -24,15 +24,15 @@ class Attention(Stored):
     votes: StoredFloats
     bias: StoredFloats  # members x labels
 
-    def glance(self, patches: Patches, modality: int) -> Floats:
+    def sums(self, patches: Patches, modality: int) -> Floats:
         """The two sums, for the frames of one image. Those of several images add up."""
         weights, votes = self.patch_scores(patches, modality)
         sums: Floats = np.stack([(weights * votes).sum(1), weights.sum(1)]) / len(patches)
         return sums
 
-    def scores(self, glances: Floats) -> Floats:
+    def scores(self, sums: Floats) -> Floats:
         """From summed glances, with any leading axes."""
-        members: Floats = glances[..., 0, :, :] / glances[..., 1, :, :] + self.bias
+        members: Floats = sums[..., 0, :, :] / sums[..., 1, :, :] + self.bias
         return np.asarray(members.mean(-2))
 
     def patch_scores(self, patches: Patches, modality: int) -> tuple[Floats, Floats]:

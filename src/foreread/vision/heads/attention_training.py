@@ -148,7 +148,7 @@ def _batch(
     ]
     cases, numbers, modalities = np.array(images).T
     frames = map(bags.patches, numbers.tolist())
-    chosen = np.stack([own[random.integers(len(own)), places] for own in frames])
+    chosen = np.stack([image[random.integers(len(image)), places] for image in frames])
     return chosen, places, modalities, (np.arange(len(rows))[:, None] == cases).astype(np.float32)
 
 
@@ -157,20 +157,20 @@ def _held_out(attention: Attention, bags: PatchBags, folds: Indices) -> Floats:
 
     def scores(case: int) -> Floats:
         member = members[int(folds[case])]
-        glances = [member.glance(bags.patches(n), modality) for n, modality in bags.cases[case]]
-        return member.scores(np.sum(glances, 0))
+        sums = [member.sums(bags.patches(n), modality) for n, modality in bags.cases[case]]
+        return member.scores(np.sum(sums, 0))
 
     return np.array([scores(case) for case in range(len(folds))], np.float32)
 
 
 def _member(attention: Attention, number: int) -> Attention:
     width = attention.weights.shape[1]
-    own, one = np.s_[:, number * width : (number + 1) * width], np.s_[number : number + 1]
+    units, member = np.s_[:, number * width : (number + 1) * width], np.s_[number : number + 1]
     return Attention(
-        hidden=attention.hidden[own].copy(),
-        places=attention.places[own].copy(),
-        modalities=attention.modalities[own],
-        weights=attention.weights[one],
-        votes=attention.votes[one],
-        bias=attention.bias[one],
+        hidden=attention.hidden[units].copy(),
+        places=attention.places[units].copy(),
+        modalities=attention.modalities[units],
+        weights=attention.weights[member],
+        votes=attention.votes[member],
+        bias=attention.bias[member],
     )

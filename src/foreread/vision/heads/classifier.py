@@ -21,10 +21,10 @@ class Classifier(Stored):
     trust: StoredFloats
     parents: tuple[int | None, ...]
 
-    def probabilities(self, vectors: Floats, glances: Floats | None) -> Floats:
+    def probabilities(self, vectors: Floats, attention_sums: Floats | None) -> Floats:
         scores = self.head(vectors)
-        if self.attention and glances is not None:
-            scores += self.trust * self.attention.scores(glances)
+        if self.attention and attention_sums is not None:
+            scores += self.trust * self.attention.scores(attention_sums)
         return chain(sigmoid(scores), self.parents)
 
 

@@ -34,14 +34,14 @@ class ClassifierData:
 
 
 def train_classifier(
-    lessons: ClassifierData,
+    data: ClassifierData,
     tau: float,
     attention: AttentionSettings | None,
     calibrated: bool,
     seed: int,
 ) -> tuple[Classifier, Floats]:
     """The classifier, and each case's probabilities from one that never saw its patient."""
-    truth, parents = lessons.truth, lessons.parents
+    truth, parents = data.truth, data.parents
     applies = _applying(truth, parents)
     frequency = label_frequency(truth, applies)
 
@@ -49,27 +49,27 @@ def train_classifier(
         target, mask = torch.from_numpy(truth[rows]).float(), torch.from_numpy(applies[rows])
         prior = torch.from_numpy(frequency)
         return fit_linear(
-            lessons.vectors[rows],
+            data.vectors[rows],
             len(parents),
             lambda scores: logit_adjusted_loss(scores, target, prior, tau) * mask,
             _PENALTY,
         )
 
     head = fit(np.ones(len(truth), bool))
-    scores = [held_out_scores(fit, lessons.vectors, lessons.folds)]
-    looking = None
+    scores = [held_out_scores(fit, data.vectors, data.folds)]
+    attention_heads = None
     if attention:
-        looking, looked = _train_attention(lessons, attention, seed)
-        scores.append(looked)
+        attention_heads, attention_scores = _train_attention(data, attention, seed)
+        scores.append(attention_scores)
     both, prior = np.stack(scores, 2), np.full(len(scores), 1 / len(scores), np.float32)
     fitted = [
         logistic(both[rows, n], truth[rows, n], prior) if calibrated else (prior, 0)
-        for n, rows in enumerate(applies.T & lessons.unseen)
+        for n, rows in enumerate(applies.T & data.unseen)
     ]
     weights, offsets = (np.array(part, np.float32) for part in zip(*fitted, strict=True))
     classifier = Classifier(
         head=Linear(weight=head.weight * weights[:, 0], bias=head.bias * weights[:, 0] + offsets),
-        attention=looking,
+        attention=attention_heads,
         trust=weights[:, -1],
         parents=parents,
     )
@@ -77,13 +77,13 @@ def train_classifier(
 
 
 def _train_attention(
-    lessons: ClassifierData, settings: AttentionSettings, seed: int
+    data: ClassifierData, settings: AttentionSettings, seed: int
 ) -> tuple[Attention, Floats]:
     """A finding learns from normal cases too: they show what is not worth a look."""
-    parents = [None if p == LabelColumns.ABNORMAL else p for p in lessons.parents]
-    applies = _applying(lessons.truth, parents)
-    target, mask = torch.from_numpy(lessons.truth).float(), torch.from_numpy(applies)
-    frequency = label_frequency(lessons.truth, applies)
+    parents = [None if p == LabelColumns.ABNORMAL else p for p in data.parents]
+    applies = _applying(data.truth, parents)
+    target, mask = torch.from_numpy(data.truth).float(), torch.from_numpy(applies)
+    frequency = label_frequency(data.truth, applies)
 
     def loss(scores: Tensor, rows: Indices) -> Tensor:
         truth = target[rows].expand_as(scores)
@@ -91,9 +91,7 @@ def _train_attention(
             logit_adjusted_loss(scores, truth, torch.from_numpy(frequency), 0) * mask[rows]
         ).mean(2)
 
-    return train_attention(
-        lessons.bags, loss, logit(frequency), parents, lessons.folds, settings, seed
-    )
+    return train_attention(data.bags, loss, logit(frequency), parents, data.folds, settings, seed)
 
 
 def _applying(truth: Flags, parents: Sequence[int | None]) -> Flags:

@@ -26,7 +26,7 @@ class ImageRouter(Stored):
         """Of one image. What is ruled out gets none, so no image ever ends up there."""
         scores = self.head(vector)
         if self.attention:
-            scores += self.trust * self.attention.scores(self.attention.glance(patches, 0))
+            scores += self.trust * self.attention.scores(self.attention.sums(patches, 0))
         probabilities = softmax(scores)
         return np.where(probabilities >= _RULED_OUT * probabilities.max(), probabilities, 0)
 

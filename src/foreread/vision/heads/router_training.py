@@ -45,22 +45,22 @@ def train_router(
             scores = _held_out(vectors, targets, folds, _GUESSING_PENALTY)
             targets = _balance(softmax(np.where(allowed, 2 * scores, -np.inf)), allowed, studies)
     scores = _held_out(vectors, targets, folds, _PENALTY)
-    looking, looked = None, np.zeros_like(scores)
+    attention_heads, attention_scores = None, np.zeros_like(scores)
     if attention and (scores.argmax(1) != targets.argmax(1)).mean() > _GOOD_ENOUGH:
-        looking, looked = _train_attention(pictures, targets, attention, seed)
+        attention_heads, attention_scores = _train_attention(pictures, targets, attention, seed)
 
     def blended(weights: Sequence[float]) -> Floats:
-        return softmax(np.float32(weights[0]) * scores + np.float32(weights[1]) * looked)
+        return softmax(np.float32(weights[0]) * scores + np.float32(weights[1]) * attention_scores)
 
     sharpness, trust = min(
-        product(_WEIGHTS, _WEIGHTS if looking else [0.0]),
+        product(_WEIGHTS, _WEIGHTS if attention_heads else [0.0]),
         key=lambda weights: -(targets * np.log(blended(weights) + 1e-9)).sum(),
     )
     head, probabilities = _fit(vectors, targets, _PENALTY), blended((sharpness, trust))
     router = ImageRouter(
         names=tuple(names),
         head=Linear(weight=head.weight * sharpness, bias=head.bias * sharpness),
-        attention=looking,
+        attention=attention_heads,
         trust=trust,
         opening_cost=_opening_cost(probabilities, targets.argmax(1), studies),
     )

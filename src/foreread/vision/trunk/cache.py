@@ -37,14 +37,14 @@ class ImageCache:
 
     def __init__(self, trunk: Trunk) -> None:
         self._width, self._shape = sum(trunk.parts), trunk.patch_shape
-        self._shelf = KeyValueCache(f"images-{_RECIPE}-{trunk.fingerprint}")
+        self._entries = KeyValueCache(f"images-{_RECIPE}-{trunk.fingerprint}")
         self.bytes_a_frame = 2 * self._width + self._shape[0] * self._shape[1]
 
     def has(self, digest: str) -> bool:
-        return self._shelf.size(digest + _DESCRIPTORS) is not None
+        return self._entries.size(digest + _DESCRIPTORS) is not None
 
     def frames(self, digest: str) -> int:
-        return (self._shelf.size(digest + _DESCRIPTORS) or 0) // (2 * self._width)
+        return (self._entries.size(digest + _DESCRIPTORS) or 0) // (2 * self._width)
 
     def get(self, digest: str) -> Features | None:
         if not self.has(digest):
@@ -56,8 +56,8 @@ class ImageCache:
         return Features(descriptors, patches)
 
     def put(self, digest: str, features: Features) -> None:
-        self._shelf.put(digest + _PATCHES, features.patches.tobytes())
-        self._shelf.put(digest + _DESCRIPTORS, features.descriptors.astype(np.float16).tobytes())
+        self._entries.put(digest + _PATCHES, features.patches.tobytes())
+        self._entries.put(digest + _DESCRIPTORS, features.descriptors.astype(np.float16).tobytes())
 
     def descriptors(self, digest: str) -> Floats:
         kept = np.frombuffer(self._kept(digest + _DESCRIPTORS), np.float16)
@@ -67,17 +67,19 @@ class ImageCache:
         return np.frombuffer(self._kept(digest + _PATCHES), np.int8).reshape(-1, *self._shape)
 
     def thumbnail(self, digest: str) -> bytes | None:
-        return self._shelf.get(digest + _THUMBNAIL)
+        return self._entries.get(digest + _THUMBNAIL)
 
     def put_thumbnail(self, digest: str, picture: bytes) -> None:
-        self._shelf.put(digest + _THUMBNAIL, picture)
+        self._entries.put(digest + _THUMBNAIL, picture)
 
     def close(self) -> None:
-        self._shelf.close()
+        self._entries.close()
 
     def _kept(self, key: str) -> bytes:
-        if (kept := self._shelf.get(key)) is None:
-            raise ModelError(f"The cache {self._shelf.path} was emptied while in use. Train again.")
+        if (kept := self._entries.get(key)) is None:
+            raise ModelError(
+                f"The cache {self._entries.path} was emptied while in use. Train again."
+            )
         return kept
 
 
@@ -85,5 +87,5 @@ def forget_images(digests: Iterable[str]) -> None:
     """Remove these images from every trunk's cache."""
     keys = [digest + kind for digest in digests for kind in _KINDS]
     for path in cache_folder().glob("images-*.sqlite"):
-        with closing(KeyValueCache(path.stem)) as shelf:
-            shelf.remove(keys)
+        with closing(KeyValueCache(path.stem)) as entries:
+            entries.remove(keys)

@@ -31,15 +31,15 @@ class ClusterTrunk(Trunk):
         with opened(file) as stream:
             carried = replace(file, content=stream.read())
         try:
-            found = self._ray.get(self._task.remote(self.fingerprint, self._shared, carried))
+            result = self._ray.get(self._task.remote(self.fingerprint, self._shared, carried))
         except self._ray.exceptions.RayError as error:
             cause = str(error).strip().rpartition("\n")[2]
             raise ForereadError(
                 f"The Ray cluster failed: {cause} Every node needs this version of foreread."
             ) from error
-        if isinstance(found, str):
-            raise FileError(found)
-        return Features(*(array.copy() for array in found))  # so that the cluster can free them
+        if isinstance(result, str):
+            raise FileError(result)
+        return Features(*(array.copy() for array in result))  # so that the cluster can free them
 
 
 def _read(fingerprint: str, shared: list[Any], file: File) -> Features | str:

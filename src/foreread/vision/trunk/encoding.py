@@ -24,16 +24,16 @@ class Encoded:
 def encode(
     images: Iterable[Image], trunk: Trunk, cache: ImageCache | None = None
 ) -> Iterator[Encoded]:
-    def one(image: Image) -> Encoded:
+    def encode_image(image: Image) -> Encoded:
         try:
             key = digest(image.file)
-            found = cache.get(key) if cache else None
-            if found is None:
-                found = trunk.read(image.file)
+            features = cache.get(key) if cache else None
+            if features is None:
+                features = trunk.read(image.file)
                 if cache:
-                    cache.put(key, found)
+                    cache.put(key, features)
         except FileError as error:
             return Encoded(image, "", trunk.describe([]), str(error))
-        return Encoded(image, key, found)
+        return Encoded(image, key, features)
 
-    return in_order(one, images, trunk.threads)
+    return in_order(encode_image, images, trunk.threads)

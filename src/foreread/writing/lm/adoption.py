@@ -43,12 +43,14 @@ class Adopter:
         """`text` must be blanked."""
         read = [self._labeller.read(s) for s in sentences(text, self._labeller.lexicon)]
         placed = []
-        for line, end, _, found in read_lines(read, self._customs, self._labeller.lexicon):
+        for line, end, _, after_finding in read_lines(read, self._customs, self._labeller.lexicon):
             if known := self._known.get(_key(line)):
                 placed.append(Placed(known, end, next(iter(known.cases), None)))
             else:
                 safe = line.reusable and self._words(line.text) <= self._shared
-                placed.append(Placed(line._replace(reusable=safe, follows=found), end, None))
+                placed.append(
+                    Placed(line._replace(reusable=safe, follows=after_finding), end, None)
+                )
         return placed
 
     def _words(self, text: str) -> set[tuple[str, ...]]:

@@ -34,19 +34,19 @@ class MultimodalWriter:
         self.most_tokens: int = model.generation_config.max_new_tokens
         self._lock = threading.Lock()
 
-    def prompt(self, briefing: StudyPrompt) -> dict[str, Any]:
+    def inputs(self, prompt: StudyPrompt) -> dict[str, Any]:
         return {
             key: value.to(
                 self.model.device, self.model.dtype if value.is_floating_point() else None
             )
-            for key, value in self.prompter.prompts([briefing]).items()
+            for key, value in self.prompter.inputs([prompt]).items()
         }
 
-    def write(self, briefing: StudyPrompt) -> Reply:
+    def write(self, prompt: StudyPrompt) -> Reply:
         with self._lock, torch.inference_mode():
-            prompt = self.prompt(briefing)
-            guesses = [self.prompter.answer(guess) for guess in briefing.guesses]
-            written = greedy(self.model, prompt, guesses, self.stops, self.most_tokens)
+            inputs = self.inputs(prompt)
+            guesses = [self.prompter.answer(guess) for guess in prompt.guesses]
+            written = greedy(self.model, inputs, guesses, self.stops, self.most_tokens)
             finished = written[-1] in self.stops
             text = self.prompter.tokenizer.decode(written[: -1 if finished else None], True)
-        return Reply(text.strip(), finished, prompt["input_ids"].shape[1], len(written))
+        return Reply(text.strip(), finished, inputs["input_ids"].shape[1], len(written))

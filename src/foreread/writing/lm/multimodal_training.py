@@ -23,11 +23,11 @@ def train_writer(
     examples: Sequence[tuple[StudyPrompt, str]],
     settings: WriterSettings,
     seed: int,
-    workshop: Path,
+    folder: Path,
     progress: Progress,
 ) -> Path:
     """The folder of the tuned model, in `workshop`. Whatever is done there already is kept."""
-    finished, checkpoints = workshop / "writer", workshop / "checkpoints"
+    finished, checkpoints = folder / "writer", folder / "checkpoints"
     if finished.exists():
         return finished
     set_seed(seed)
@@ -41,7 +41,7 @@ def train_writer(
     saves = tune_model(
         model,
         examples,
-        prompter.lesson,
+        prompter.batch,
         report_loss,
         settings.schedule,
         seed,
@@ -57,18 +57,18 @@ def train_writer(
             eos_token_id=prompter.stop,
             pad_token_id=prompter.tokenizer.pad_token_id,
         )
-        model.to(precision()).save_pretrained(workshop / "partial")
-        prompter.processor.save_pretrained(workshop / "partial")
-        (workshop / "partial").rename(finished)
+        model.to(precision()).save_pretrained(folder / "partial")
+        prompter.processor.save_pretrained(folder / "partial")
+        (folder / "partial").rename(finished)
         shutil.rmtree(checkpoints, ignore_errors=True)
     PartialState().wait_for_everyone()
     return finished
 
 
-def report_loss(model: Any, lesson: dict[str, Any]) -> torch.Tensor:
+def report_loss(model: Any, batch: dict[str, Any]) -> torch.Tensor:
     """Next-token cross-entropy on the report. The prompt's scores are not even computed."""
-    targets = lesson["targets"]
-    inputs = {key: value for key, value in lesson.items() if key != "targets"}
+    targets = batch["targets"]
+    inputs = {key: value for key, value in batch.items() if key != "targets"}
     scores = model(**inputs, use_cache=False, logits_to_keep=targets.shape[1]).logits
     return torch.nn.functional.cross_entropy(
         scores.flatten(0, 1).float(), targets.flatten(), ignore_index=IGNORED

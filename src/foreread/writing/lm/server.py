@@ -26,12 +26,12 @@ class ServerWriter:
     def __init__(self, llm: Llm, shown: PromptSettings, language: str) -> None:
         self._llm, self._shown, self._task = llm, shown, _TASK.format(language=language)
 
-    def write(self, briefing: StudyPrompt) -> Reply:
-        pictures = briefing.pictures(
+    def write(self, prompt: StudyPrompt) -> Reply:
+        pictures = prompt.pictures(
             _MOST_IMAGES * (self._shown.images and self._llm.reads_images), _IMAGE_SIZE
         )
         masked = tuple(map(_without_text, pictures))
-        return self._llm.send(Request(self._task, briefing.text(self._shown), masked))
+        return self._llm.send(Request(self._task, prompt.text(self._shown), masked))
 
 
 def _without_text(picture: PIL.Image.Image) -> bytes:

@@ -28,37 +28,41 @@ class PromptEncoder:
         self._lead = self._lead if whole.startswith(asked) else ""
         [self.stop, *_] = self._ids(ending.strip()) or [self.tokenizer.eos_token_id]
         blank = PIL.Image.new("RGB", (shown.image_size,) * 2)
-        one, two = (self._tensors(["?"], [[blank] * n])["input_ids"].shape[1] for n in (1, 2))
-        self._most_images = max(shown.image_tokens // (two - one), 1) * shown.images
+        with_one, with_two = (
+            self._tensors(["?"], [[blank] * n])["input_ids"].shape[1] for n in (1, 2)
+        )
+        self._most_images = max(shown.image_tokens // (with_two - with_one), 1) * shown.images
 
-    def prompts(self, briefings: Sequence[StudyPrompt]) -> dict[str, Any]:
+    def inputs(self, prompts: Sequence[StudyPrompt]) -> dict[str, Any]:
         size = self._shown.image_size
         return self._tensors(
-            [self._plain(briefing.text(self._shown)) for briefing in briefings],
-            [briefing.pictures(self._most_images, size) for briefing in briefings],
+            [self._plain(prompt.text(self._shown)) for prompt in prompts],
+            [prompt.pictures(self._most_images, size) for prompt in prompts],
         )
 
     def answer(self, report: str) -> list[int]:
         return [*self._ids(self._lead + self._plain(report)), self.stop]
 
-    def lesson(self, examples: list[tuple[StudyPrompt, str]]) -> dict[str, Any]:
+    def batch(self, examples: list[tuple[StudyPrompt, str]]) -> dict[str, Any]:
         """Prompts followed by their reports. `targets` covers the reports alone."""
         answers = [torch.tensor(self.answer(report)) for _, report in examples]
         targets = torch.nn.utils.rnn.pad_sequence(answers, True, IGNORED)
-        prompts = self.prompts([briefing for briefing, _ in examples])
+        inputs = self.inputs([prompt for prompt, _ in examples])
         fed = targets[:, :-1].masked_fill(targets[:, :-1] == IGNORED, self.tokenizer.pad_token_id)
-        return continued(prompts, fed) | {"targets": targets}
+        return continued(inputs, fed) | {"targets": targets}
 
     def _tensors(self, texts: list[str], pictures: list[list[PIL.Image.Image]]) -> dict[str, Any]:
-        prompts = [
-            self.processor.apply_chat_template(_asking(text, len(own)), add_generation_prompt=True)
-            for text, own in zip(texts, pictures, strict=True)
+        chats = [
+            self.processor.apply_chat_template(
+                _asking(text, len(images)), add_generation_prompt=True
+            )
+            for text, images in zip(texts, pictures, strict=True)
         ]
-        opened = prompts[0].startswith(self.tokenizer.bos_token or _MARK)
+        opened = chats[0].startswith(self.tokenizer.bos_token or _MARK)
         shown = {"images": pictures, **self._options} if any(pictures) else {}
         return dict(
             self.processor(
-                text=prompts,
+                text=chats,
                 padding=True,
                 add_special_tokens=not opened,
                 return_tensors="pt",
@@ -77,11 +81,11 @@ class PromptEncoder:
         return text
 
 
-def continued(prompts: dict[str, Any], tokens: torch.Tensor) -> dict[str, Any]:
+def continued(inputs: dict[str, Any], tokens: torch.Tensor) -> dict[str, Any]:
     """The prompts with text tokens after them."""
     tails = {"input_ids": tokens, "attention_mask": torch.ones_like(tokens)}
-    tails |= {key: torch.zeros_like(tokens) for key in prompts if key.endswith("token_type_ids")}
-    return prompts | {key: torch.cat([prompts[key], tail], 1) for key, tail in tails.items()}
+    tails |= {key: torch.zeros_like(tokens) for key in inputs if key.endswith("token_type_ids")}
+    return inputs | {key: torch.cat([inputs[key], tail], 1) for key, tail in tails.items()}
 
 
 def _asking(text: str, pictures: int) -> list[dict[str, Any]]:
