@@ -44,6 +44,7 @@ __all__ = [
 Location = str | PathLike[str]
 S = TypeVar("S", bound=Settings)
 
+# More would bury the progress; `check` lists them all.
 _SHOWN_PROBLEMS = 10
 _log = logging.getLogger("foreread")
 

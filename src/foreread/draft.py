@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Literal
 
 NOTICE = "Unsigned draft"
+# Opens the text of an uncertain section.
 CHECK = "[check]"
 
 Status = Literal["drafted", "refused", "unreadable"]
@@ -13,19 +14,27 @@ SectionState = Literal["normal", "abnormal", "uncertain", "not_assessed"]
 
 @dataclass(frozen=True, slots=True)
 class StatedFinding:
+    """A label with its calibrated probability."""
+
     name: str
     probability: float
 
 
 @dataclass(frozen=True, slots=True)
 class SimilarCase:
+    """An archive case that looks like the study: its opaque key, and a cosine similarity."""
+
     case: str
     similarity: float
 
 
 @dataclass(frozen=True, slots=True)
 class Sentence:
-    """`findings` are what the sentence asserts; `sources` are the cases that it is worded after."""
+    """One sentence of a draft, with its evidence.
+
+    `findings` are the labels that it asserts. `sources` are the archive cases that it is worded
+    after.
+    """
 
     text: str
     findings: tuple[str, ...] = ()
@@ -34,7 +43,12 @@ class Sentence:
 
 @dataclass(frozen=True, slots=True)
 class DraftSection:
-    """`doubts` say why a section is uncertain. `text` is what follows its heading."""
+    """One section of a draft: its text, its state, and the evidence for both.
+
+    `text` is what follows the heading. `findings` are the labels that it states, and `unstated` are
+    the section's others. `doubts` say why it is uncertain. `routed` is whether the nearest archive
+    case was trusted, on the strength of `retrieval_confidence`.
+    """
 
     heading: str
     state: SectionState
@@ -53,6 +67,8 @@ class DraftSection:
 
 @dataclass(frozen=True, slots=True)
 class Draft:
+    """The unsigned report for one study or, in `warnings`, the reason that there is none."""
+
     study_id: str
     status: Status
     warnings: tuple[str, ...] = ()

@@ -1,4 +1,7 @@
-"""The most that foreread accepts. Input past a limit is refused before it is decoded."""
+"""The most that foreread accepts. Input past a limit is refused before it is decoded.
+
+The limits are there so that a damaged or hostile file cannot exhaust the memory or the disk.
+"""
 
 PIXELS = 50_000_000  # in one frame
 FRAMES = 5_000  # in one file

@@ -17,7 +17,10 @@ Split = Literal["train", "val", "test"]
 
 @dataclass(frozen=True, slots=True)
 class File:
-    """The file at `path` or, with a `member`, that file of the zip at `path`."""
+    """A file to read: the one at `path` or, with a `member`, that file of the zip at `path`.
+
+    `name` is what messages and drafts call it.
+    """
 
     path: Path
     name: str

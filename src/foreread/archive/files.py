@@ -18,9 +18,11 @@ from foreread.study import File
 
 Kind = Literal["dicom", "picture", "other"]
 
+# The first bytes of PNG, JPEG, TIFF in either byte order, BigTIFF and GIF.
 _PICTURE_STARTS = (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"II+\0", b"GIF8")
 _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp")
 _DICOM_SUFFIXES = (".dcm", ".dicom", ".ima")
+# zipfile raises RuntimeError for a member that has a password.
 _READ_ERRORS = (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, RuntimeError)
 
 

@@ -9,7 +9,7 @@ from foreread.archive.problems import Problem
 from foreread.archive.reports.records import Record
 from foreread.study import File, Image
 
-# Images by the id that they go by, and for each id the place that it was read from.
+# For each study id, the images that go by it, each with the file or row that says so.
 Claims = dict[str, list[tuple[Image, str]]]
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Problem:
+    """One thing that is wrong with an archive. `where` is its file and row, or its section."""
+
     where: str
     what: str
 

@@ -21,7 +21,11 @@ _EXAMPLES = "examples/"
 
 @dataclass(frozen=True, slots=True)
 class Archive:
-    """`examples` are images with an organ and no study. `skipped` counts what is not an image."""
+    """An archive as it was read: its studies, and each problem that was met.
+
+    `examples` are images with an organ and no study. `source` says where the reports came from.
+    `skipped` counts the files that are not images.
+    """
 
     studies: tuple[Study, ...]
     examples: tuple[Image, ...]

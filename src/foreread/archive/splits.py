@@ -9,6 +9,8 @@ import numpy as np
 from foreread.archive.problems import Problem
 from foreread.study import File, Indices, Study
 
+# A file that this many patients have is a logo or a placeholder. Among fewer it may be a scan that
+# was filed twice, which must not cross a split.
 _STOCK_PATIENTS = 5
 
 

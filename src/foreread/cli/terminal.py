@@ -13,7 +13,7 @@ from foreread.errors import ForereadError
 
 T = TypeVar("T")
 
-WRONG_CALL = 2
+WRONG_CALL = 2  # the exit code, as for a usage error
 
 
 def bar(items: Iterable[T], description: str, total: int) -> Iterable[T]:

@@ -13,12 +13,14 @@ from foreread.model.section import pool
 from foreread.model.state import ModelState, ReportModel
 from foreread.study import File, Flags, Study
 
+# If no image is this likely to show the organ, its section may be written from another organ's
+# images, so it is uncertain.
 _SURE_OF_ORGAN = 0.9
 
 
 @dataclass(frozen=True, slots=True)
 class Assessment:
-    """Of a section that the study has images for."""
+    """The evidence for one section that a study has images for, and which images those are."""
 
     section: Section
     images: tuple[File, ...]
@@ -32,6 +34,7 @@ def assess(
     writing: ReportModel,
     corrections: Corrections,
 ) -> list[Assessment]:
+    """The evidence for each section that has images, with every reason to doubt it."""
     organs, assessments = np.array([image.organ for image in observation.images], np.intp), []
     for section in writing.layout.sections:
         name, model = section.name, writing.sections.get(section.name)

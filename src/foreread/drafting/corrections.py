@@ -6,7 +6,11 @@ from pydantic import BaseModel, ConfigDict
 
 
 class Corrections(BaseModel):
-    """`switched` is by section and label, the latest last. `organs` is by image name."""
+    """A clinician's changes to a study's evidence, from which it is drafted again.
+
+    `switched` says whether to state a label, by section and label, the latest last. `organs` gives
+    an image its organ, by the image's name. `sensitivity` replaces the model's own.
+    """
 
     model_config = ConfigDict(frozen=True)
 

@@ -23,11 +23,16 @@ from foreread.writing.section import SectionWriter
 from foreread.writing.verifier import Verified
 
 _NONE = Corrections()
+# Similar cases whose text a language model is likely to repeat. They change only its speed.
 _GUESSED_CASES = 8
 
 
 class Drafter:
-    """With a `writer`, the composer's text is only its guess, and its stand-in if it fails."""
+    """The one path from a study's observed images to its draft.
+
+    The composer always writes each section. With a language model as `writer`, that text is a guess
+    that speeds up its decoding, and the stand-in if it fails.
+    """
 
     def __init__(
         self,

@@ -33,7 +33,7 @@ WriterName = Literal["composer", "multimodal", "server"]
 
 
 class Model:
-    """Made by `foreread.train` or `foreread.load`."""
+    """A trained model, which drafts studies. `foreread.train` and `foreread.load` make one."""
 
     def __init__(
         self,
@@ -87,7 +87,10 @@ class Model:
         moved: Mapping[str, str] | None = None,
         progress: Progress = silent,
     ) -> Iterator[tuple[Study, Observation]]:
-        """The cores run ahead into the next study's images while this one is being written."""
+        """What each study's images show. The next study's are encoded while this one is written.
+
+        `moved` gives the organ of each image that a clinician has placed, by the image's name.
+        """
         ahead, behind = tee(map(_within_limits, studies))
         encoded = encode((image for study in ahead for image in study.images), self.trunk, cache)
         for study in behind:

@@ -14,11 +14,16 @@ from foreread.vision.trunk.session import Trunk
 
 @dataclass(slots=True)
 class ObservedImage:
-    """A usable image. `glances` are the attention sums of each section that it may belong to."""
+    """One usable image of a new study, reduced to what the sections need of it.
+
+    `chances` has the probability of each organ, and `organ` is the one that it was given. `unusual`
+    is whether it lies far from the archive's images. `attention_sums` are its `Attention.sums` for
+    each section that it may belong to.
+    """
 
     image: Image
     vector: Floats
-    chances: Floats  # of each organ
+    chances: Floats
     modality: int
     unusual: bool
     attention_sums: dict[str, Floats]
@@ -27,6 +32,8 @@ class ObservedImage:
 
 @dataclass(slots=True)
 class Observation:
+    """What all of a study's images show. `damaged` and `set_aside` are warnings for the rest."""
+
     images: list[ObservedImage] = field(default_factory=list)
     digests: list[str] = field(default_factory=list)  # of every image that has a picture in it
     damaged: list[str] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""Fact-Flow's audit of stage 1: sheets for a clinician to rate, and the figures that they give."""
+"""An audit of the mined labels, as in Fact-Flow: sheets for a clinician, and their figures."""
 
 import random
 import re
@@ -15,6 +15,7 @@ from foreread.runtime.spreadsheet import write_rows
 from foreread.study import File
 from foreread.training.labels import Labelling
 
+# Reports to rate: as many as in Fact-Flow's audit.
 _SAMPLE = 50
 _REPORTS, _LABELS = "audit-reports", "audit-labels"
 _RATINGS = {

@@ -11,6 +11,7 @@ from foreread.language.reports import Labels
 from foreread.model.section import is_right
 from foreread.model.state import ReportModel
 
+# The usual number for expected calibration error.
 BINS = 10
 
 
@@ -23,7 +24,11 @@ class Call(NamedTuple):
 
 
 class Calls(NamedTuple):
-    """`labels` has every label's probability, stated or not, by section and name."""
+    """All the calls in a set of drafts.
+
+    `sections` has each section's confidence, and `stated` the probability of each stated label.
+    `labels` has every label's probability, stated or not, by section and name.
+    """
 
     sections: list[Call]
     stated: list[Call]

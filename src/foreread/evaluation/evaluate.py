@@ -19,7 +19,9 @@ from foreread.llm.client import Llm
 from foreread.model.state import ReportModel
 from foreread.runtime.progress import Progress
 
+# A column with more values is probably an id, and its groups too small to compare.
 _MOST_GROUPS = 50
+# The scores that each group gets.
 _BY_GROUP = ("macro_f1", "micro_f1", "balanced_accuracy", "cider", "router_accuracy", "uncertain")
 
 

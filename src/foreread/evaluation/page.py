@@ -14,11 +14,15 @@ from foreread.evaluation.result import Evaluation
 from foreread.evaluation.test_set import TestSet
 from foreread.runtime.pages import page
 
+# The drafts shown, the images of each, and the points of a curve: these keep the page small.
 _WORST, _IMAGES, _POINTS = 12, 8, 200
 
 
 class Chart(NamedTuple):
-    """Both axes run from 0 to 1. `guide` is the line that would be expected, or beaten."""
+    """One curve on the page.
+
+    Both axes run from 0 to 1. `guide` is the line that would be expected, or beaten.
+    """
 
     title: str
     note: str
@@ -29,6 +33,8 @@ class Chart(NamedTuple):
 
 
 class Mistake(NamedTuple):
+    """A wrong draft beside its true report. `pictures` are JPEG in base 64."""
+
     study_id: str
     draft: str
     report: str

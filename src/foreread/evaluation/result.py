@@ -12,6 +12,7 @@ from foreread.evaluation.scoring import Metric
 from foreread.evaluation.text_metrics import Table
 from foreread.study import Indices
 
+# 1,000 resamplings, drawn a block at a time to bound the memory.
 _RESAMPLES, _BLOCKS = 50, 20
 
 
@@ -32,10 +33,11 @@ Scores = dict[str, Score]
 
 @dataclass(frozen=True, slots=True)
 class Evaluation:
-    """`constant` is the archive's commonest report; `nearest` is each section's most similar case.
+    """A model's scores on the test studies, beside those of two baselines.
 
-    `gains` are the model's scores less each baseline's, on the same resampled patients. `groups`
-    has the model's scores for each value of the column that was named.
+    The baseline `constant` is the archive's commonest report, and `nearest` is each section's most
+    similar case. `gains` are the model's scores less each baseline's, on the same resampled
+    patients. `groups` has the model's scores for each value of the column that was named.
     """
 
     studies: int

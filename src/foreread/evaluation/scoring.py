@@ -18,13 +18,17 @@ from foreread.model.state import ReportModel
 from foreread.study import Study
 from foreread.training.labels import label_reports
 
+# Test reports that must state a label for F1 to count it. With fewer its F1 is mostly chance.
 _MIN_SUPPORT = 3
 _BARE_HEADING = re.compile(r"(?m)^[^:：\n]*[:：][ .。]*$")
 
 
 @dataclass(frozen=True, slots=True)
 class Metric:
-    """`counts` has a row for each study, and `value` turns their sum into the score."""
+    """A score in a form that can be resampled by patient.
+
+    `counts` has a row for each study, and `value` turns their sum into the score.
+    """
 
     counts: Table
     value: Callable[[Table], float]

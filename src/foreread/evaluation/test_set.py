@@ -1,4 +1,4 @@
-"""An archive's test studies, seen by a model, and the scores of any texts for them."""
+"""An archive's test studies as a model observes them, and the scores of any texts for them."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -22,11 +22,15 @@ from foreread.vision.trunk.cache import ImageCache
 # For each section, the labels of the cases retrieved for it, the nearest first.
 Retrieved = dict[str, list[set[str]]]
 
-RECALL_AT = (1, 5)
+RECALL_AT = (1, 5)  # the numbers of nearest cases that retrieval is scored on
 
 
 class TestSet:
-    """The test split or, in an archive without one, every patient that the model has not seen."""
+    """The studies that a model is scored on, with what their images show and their true labels.
+
+    They are the test split or, in an archive without one, every patient that the model was not
+    trained on.
+    """
 
     def __init__(self, model: Model, archive: Archive, progress: Progress) -> None:
         self._model, self._archive, self._progress = model, archive, progress

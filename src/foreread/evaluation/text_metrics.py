@@ -12,6 +12,7 @@ from rapidfuzz.distance import LCSseq
 Tokens = Sequence[str]
 Table = npt.NDArray[np.float64]
 
+# These three are pycocoevalcap's, so that the scores compare with published ones.
 ORDERS = 4
 _ROUGE_BETA = 1.2
 _CIDER_SIGMA = 6.0

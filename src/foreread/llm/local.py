@@ -16,6 +16,8 @@ from foreread.runtime.pretrained import loading
 
 
 class Local:
+    """A transformers chat model that runs in this process, one request at a time."""
+
     def __init__(self, name: str) -> None:
         self.identity: object = source_stamp(name)
         self._lock = threading.Lock()

@@ -4,7 +4,10 @@ from typing import Any, NamedTuple, Protocol
 
 
 class Request(NamedTuple):
-    """`instructions` are foreread's own words. Whatever came from an archive is in `data`."""
+    """One question for a language model.
+
+    `instructions` are foreread's own words. Whatever came from an archive is in `data`.
+    """
 
     instructions: str
     data: str
@@ -14,6 +17,8 @@ class Request(NamedTuple):
 
 
 class Reply(NamedTuple):
+    """A language model's answer, and the tokens that it cost."""
+
     text: str
     finished: bool  # false if it was cut off
     tokens_read: int = 0
@@ -21,6 +26,8 @@ class Reply(NamedTuple):
 
 
 class Backend(Protocol):
+    """Where requests are answered: a server, or a model in this process."""
+
     @property
     def identity(self) -> object:
         """What tells this model's replies from another's."""

@@ -14,6 +14,8 @@ from foreread.llm.messages import Reply, Request
 
 
 class Server:
+    """A language model behind an OpenAI-compatible URL."""
+
     def __init__(self, url: str, model: str | None, timeout: float, retries: int) -> None:
         self._url, self._named, self._takes_temperature = url, model, True
         with self._explained():

@@ -5,12 +5,16 @@ from foreread.runtime.stored import Stored
 
 
 class LabelFigures(Stored):
+    """How many held-out cases have a label, how many were given it, and how many both."""
+
     cases: int
     stated: int
     hits: int
 
 
 class SectionFigures(Stored):
+    """A section's results on held-out cases. `right` is the share that `is_right` accepts."""
+
     cases: int
     abnormal: int
     right: float
@@ -18,7 +22,11 @@ class SectionFigures(Stored):
 
 
 class Card(Stored):
-    """`unnamed` is, for each section, blanked wording that became "other finding"."""
+    """The model card: what a model learned from, and its figures on held-out patients.
+
+    `routers` has each router's accuracy. `unnamed` is, for each section, blanked wording that
+    became "other finding".
+    """
 
     studies: int
     patients: int

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from foreread.study import Indices, Study
 
+# A consonant for each hexadecimal digit.
 _LETTERS = str.maketrans("0123456789abcdef", "bcdfghjklmnpqrst")
 
 
 class CaseSource(NamedTuple):
-    """What a key stands for. `images` are digests of files."""
+    """The study and patient that a case's opaque key stands for. `images` are files' digests."""
 
     study_id: str
     patient_id: str

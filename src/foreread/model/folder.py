@@ -21,6 +21,7 @@ from foreread.model.state import ModelState
 from foreread.runtime.cache import fingerprint
 from foreread.vision.trunk.session import Trunk
 
+# Raise this when an older foreread could not read the folder, and add a folder to tests/released.
 FORMAT = 1
 _MANIFEST = "manifest.json"
 _STATE, _WEIGHTS, _TRUNK, _THUMBNAILS = (
@@ -32,11 +33,16 @@ _STATE, _WEIGHTS, _TRUNK, _THUMBNAILS = (
 # For people to read and edit. Loading does not look at them.
 _CARD, _PLAN, _TAXONOMY = "card.md", "plan.yaml", "taxonomy.yaml"
 _WRITER = "writer"
+# Any other file in the folder is the user's, and is kept when a new model replaces the old.
 _OWN = {_WRITER, _MANIFEST, _STATE, _WEIGHTS, _TRUNK, _THUMBNAILS, _CARD, _PLAN, _TAXONOMY}
 
 
 class ModelContents(NamedTuple):
-    """`writer` is the folder of a multimodal writer. `id` tells one saved model from another."""
+    """Everything in a model folder, opened.
+
+    `tuned` are the tuned encoders, if any. `writer` is the folder of a multimodal writer. `id`
+    tells one saved model from another.
+    """
 
     state: ModelState
     trunk: Trunk

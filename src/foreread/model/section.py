@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from foreread.evidence import Evidence, Neighbour
+from foreread.evidence import EVEN_ODDS, Evidence, Neighbour
 from foreread.language.taxonomy.findings import OTHER
 from foreread.model.plan import Plan
 from foreread.retrieval.corpus import Corpus
@@ -18,11 +18,13 @@ from foreread.vision.heads.decision import Decision
 from foreread.vision.heads.linear import Linear, logit, sigmoid
 from foreread.writing.composer.wording import Wording
 
+# Similar cases retrieved for a section. The composer favours their wording, and the first few also
+# vote. A plan's `routing.neighbours` can be no more than this.
 NEIGHBOURS = 64
 
 
 class Fusion(Stored):
-    """The mean of a section's images for each modality, side by side on one scale."""
+    """Joins a section's mean vector for each modality into one, with all on the same scale."""
 
     centres: StoredFloats
     scales: StoredFloats
@@ -34,6 +36,7 @@ class Fusion(Stored):
 
 
 def pool(vectors: Floats, modalities: Indices, count: int) -> Floats:
+    """The mean of a section's image vectors for each modality, and NaN for a missing one."""
     pooled = np.full((count, vectors.shape[1]), np.nan, np.float32)
     for modality in np.unique(modalities):
         pooled[modality] = vectors[modalities == modality].mean(0)
@@ -41,7 +44,12 @@ def pool(vectors: Floats, modalities: Indices, count: int) -> Floats:
 
 
 class SectionModel(Stored):
-    """`truth` has a row for each of `cases`, and the classifier's columns."""
+    """All that was learned for one section: its classifier, its archive cases and their wording.
+
+    `cases` are opaque keys, and `truth` has a row for each, in the order of `LabelColumns`.
+    `reliability` turns `reliability_signs` into the section's confidence. `rarity` weighs n-grams
+    for the composer. `knows_abnormal` is false if too few cases were abnormal to learn from.
+    """
 
     labels: tuple[str, ...]
     cases: tuple[str, ...]
@@ -79,7 +87,10 @@ class SectionModel(Stored):
         sensitivity: float | None,
         switched: Mapping[str, bool],
     ) -> Evidence:
-        """Join the two papers' evidence for one case, and say where it is weak or in conflict."""
+        """Join the classifier's findings with the nearest cases, and say where they give doubt.
+
+        `switched` are the labels that a clinician turned on or off.
+        """
         vectors = self.fusion(pooled[None])
         probabilities = self.classifier.probabilities(vectors, attention_sums)
         similarities, rows = self.corpus.search(vectors, NEIGHBOURS)
@@ -97,7 +108,7 @@ class SectionModel(Stored):
         chances = self.columns.by_label(probabilities[0])
         names, abnormal = self.columns.chosen(stated[0]), bool(LabelColumns.abnormal(stated[0]))
         omitted = self.diseases.difference(names, switched)
-        unsaid = [label for label in self.labels if label in omitted and chances[label] >= 0.5]
+        unsaid = [name for name in self.labels if name in omitted and chances[name] >= EVEN_ODDS]
         doubts = {
             f"Likely, and not stated: {'; '.join(unsaid)}.": bool(unsaid),
             (
@@ -128,6 +139,7 @@ def reliability_signs(probabilities: Floats, stated: Flags, findings: Flags, hit
     strongest = (probabilities * (stated & findings)).max(1)
     abnormal = LabelColumns.abnormal(stated)
     chance = np.where(abnormal, strongest, 1 - LabelColumns.abnormal(probabilities))
+    # One vote is added to each side, so that unanimous neighbours still give finite odds.
     vote = ((hits == abnormal[:, None]).sum(1) + 1) / (hits.shape[1] + 2)
     return logit(np.column_stack([chance, vote]).astype(np.float32))
 

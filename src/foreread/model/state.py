@@ -28,7 +28,11 @@ class Coverage(Stored):
 
 
 class ReportModel(Stored):
-    """The part of a model that reports taught."""
+    """The part of a model that is learned from reports: all that it needs to write one.
+
+    `all_clear` is the archive's usual impression for a normal study. `commonest_report` is the
+    baseline that `evaluate` scores beside the model.
+    """
 
     layout: Layout
     taxonomy: Taxonomy
@@ -39,7 +43,11 @@ class ReportModel(Stored):
 
 
 class ModelState(Stored):
-    """`cases` turns each opaque key back into its study and patient."""
+    """Everything that a model has learned, apart from its trunk: model.json and its arrays.
+
+    `cases` turns each opaque key back into its study and patient. `most_images` is the most that a
+    training study had. `writing` is None for a model that was trained without reports.
+    """
 
     plan: Plan
     card: Card

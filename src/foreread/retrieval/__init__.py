@@ -1,1 +1,1 @@
-"""ORM-RAG: a corpus for each organ, and confidence in what it returns."""
+"""Find the archive cases that look like a section, and judge them (the method of ORM-RAG)."""

@@ -11,11 +11,17 @@ from foreread.runtime.stored import Stored, StoredFloats
 from foreread.study import Floats, Indices
 from foreread.vision.trunk.projection import unit
 
+# About how many cases of a large corpus one search compares, so its time stays level.
 _PROBED_CASES = 3000
+# However large the clusters, since a query near a border has neighbours on both sides of it.
+_FEWEST_CLUSTERS = 4
 
 
 class Retriever(Stored):
-    """A low-rank correction to the trunk's vectors, so that it starts as plain visual likeness."""
+    """Turns a section's vector into the one that the archive is searched by.
+
+    It adds a low-rank correction that starts at zero, so untrained it gives plain visual likeness.
+    """
 
     down: StoredFloats
     up: StoredFloats
@@ -25,8 +31,9 @@ class Retriever(Stored):
 
 
 class Corpus(Stored):
-    """A large corpus has `centres`, and is searched only around those nearest to the query.
+    """One section's archive cases, searchable by how their images look.
 
+    A large corpus has cluster `centres`, and is searched only around those nearest to the query.
     The index is rebuilt from the arrays, because FAISS trusts the files that it reads.
     """
 
@@ -41,12 +48,12 @@ class Corpus(Stored):
         if self.centres is not None:
             index.add(self.centres)
             index = faiss.IndexIVFFlat(index, width, len(self.centres), faiss.METRIC_INNER_PRODUCT)
-            index.nprobe = max(_PROBED_CASES * len(self.centres) // count, 4)
+            index.nprobe = max(_PROBED_CASES * len(self.centres) // count, _FEWEST_CLUSTERS)
         index.add(self.embeddings)
         return cast(faiss.Index, index)
 
     def search(self, vectors: Floats, count: int) -> tuple[Floats, Indices]:
-        """Eq. 1: the cosine similarities and rows of the nearest cases, the nearest first."""
+        """The cosine similarities and rows of the nearest cases, in order (ORM-RAG Eq. 1)."""
         return self._nearest(self.retriever(vectors), count)
 
     def others(self, groups: Indices, count: int) -> Iterator[Indices]:

@@ -1,4 +1,7 @@
-"""ORM-RAG's rank-aware confidence in the top hit, and its routing rule."""
+"""Whether to trust the nearest archive case: do the next nearest agree that it is normal or not?
+
+A case that is trusted is "routed" to the writer. The equations are those of ORM-RAG.
+"""
 
 from typing import Literal
 
@@ -10,22 +13,28 @@ from foreread.study import Flags
 
 
 class RetrievalGate(Settings):
-    """The paper's constants. The form "printed" keeps the hole that "majority" closes."""
+    """The settings that decide whether the nearest archive case is trusted.
 
-    neighbours: int = Field(10, ge=2, le=64)  # K
-    decay: float = Field(0.2, ge=0, le=5)  # beta
-    smoothing: float = Field(1e-5, gt=0, le=1)  # gamma
-    steepness: float = Field(10, gt=0, le=100)  # sigma
-    trend_weight: float = Field(1, ge=0, le=5)  # delta
-    threshold: float = Field(0.04, ge=0, le=1)  # tau; 0 routes every hit
+    The defaults are those of ORM-RAG, whose symbols stand beside them. The `form` "printed" is its
+    formula unchanged, which can trust a case that all the others contradict. "majority" also
+    requires that most of them agree.
+    """
+
+    neighbours: int = Field(10, ge=2, le=64)  # K: the cases that are compared
+    decay: float = Field(0.2, ge=0, le=5)  # beta: how fast a case's weight falls with its rank
+    smoothing: float = Field(1e-5, gt=0, le=1)  # gamma: keeps the agreement off 0 and 1
+    steepness: float = Field(10, gt=0, le=100)  # sigma: of the curve from 0 to 1
+    trend_weight: float = Field(1, ge=0, le=5)  # delta: the reward for unbroken agreement
+    threshold: float = Field(0.04, ge=0, le=1)  # tau: the confidence to pass; 0 passes all
     form: Literal["majority", "printed"] = "majority"
 
 
 def rank_confidence(labels: Flags, routing: RetrievalGate) -> float:
-    """Eq. 5-11, for the labels of the hits in rank order.
+    """Confidence in the nearest case, from whether each case is abnormal, in order (Eq. 5-11).
 
-    Entropy is symmetric, so as printed a top hit that all the others contradict scores 0.5. Here
-    a hit that the weighted majority does not back has no confidence at all.
+    Entropy is the same for full agreement and full disagreement, so the printed formula gives 0.5
+    to a case that all the others contradict. In the form "majority" a case that the weighted
+    majority does not back has no confidence at all.
     """
     labels = labels[: routing.neighbours]
     if len(labels) < 2:
@@ -46,5 +55,5 @@ def rank_confidence(labels: Flags, routing: RetrievalGate) -> float:
 
 
 def is_routed(confidence: float, routing: RetrievalGate) -> bool:
-    """Eq. 12."""
+    """Whether the nearest case is trusted enough to be shown to a writer (Eq. 12)."""
     return confidence > routing.threshold or not routing.threshold

@@ -11,8 +11,11 @@ from foreread.retrieval.settings import RetrieverSettings
 from foreread.study import Flags, Floats
 from foreread.vision.heads.losses import abnormal_aware_loss, contrastive_loss, retriever_loss
 
+# Of the retriever's correction. It is low, since a section may have only dozens of cases.
 _RANK = 16
+# Cases a step. The contrastive loss compares every pair of them.
 _BATCH = 128
+# A corpus of more cases is clustered, so that a search need not compare them all.
 _SEARCHED_WHOLE = 10_000
 
 

@@ -15,7 +15,9 @@ import platformdirs
 
 from foreread.errors import ModelError
 
+# The cache's folder for tuned models and their checkpoints.
 TUNING = "tuning"
+# The share of the free space that one job may plan to take.
 _FULLEST = 0.9
 
 

@@ -14,6 +14,7 @@ from threadpoolctl import ThreadpoolController
 T = TypeVar("T")
 R = TypeVar("R")
 
+# Each thread holds decoded images, so this bounds the memory on a machine with many cores.
 _MAX_THREADS = 16
 
 
@@ -46,6 +47,7 @@ def cores() -> int:
 def in_order(
     function: Callable[[T], R], items: Iterable[T], threads: int | None = None
 ) -> Iterator[R]:
+    """`map` on several threads, with at most four items a thread in hand at a time."""
     threads = threads or cores()
     pool = ThreadPoolExecutor(threads)
     pending: deque[Future[R]] = deque()

@@ -7,6 +7,8 @@ T = TypeVar("T")
 
 
 class Progress(Protocol):
+    """Wraps the items of a long job, to show how far it has come."""
+
     def __call__(self, items: Iterable[T], description: str, total: int) -> Iterable[T]: ...
 
 

@@ -6,7 +6,10 @@ from foreread.runtime.settings import Settings
 
 
 class Schedule(Settings):
-    """AdamW, warmed up and then cooled on a cosine. `batch` is for each device."""
+    """How long and how fast a pretrained model is tuned.
+
+    The optimiser is AdamW, warmed up and then cooled on a cosine. `batch` is for each device.
+    """
 
     epochs: float = Field(3, gt=0, le=1000)
     batch: int = Field(4, ge=1, le=4096)

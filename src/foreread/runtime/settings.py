@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from foreread.errors import SettingsError
 
+# Far more than any plan or taxonomy, so a wrong file is refused before it is parsed.
 _MAX_BYTES = 5_000_000
 
 

@@ -35,6 +35,9 @@ StoredFlags = Annotated[Flags, PlainValidator(_fetch), PlainSerializer(_put)]
 
 
 class Stored(BaseModel):
-    """Dump and validate with `context=arrays`, the dict that holds the arrays by name."""
+    """A frozen value that is saved in a model folder, so its fields' names are part of the format.
+
+    Dump and validate with `context=arrays`, the dict that holds the arrays by name.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)

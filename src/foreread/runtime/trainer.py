@@ -16,7 +16,9 @@ from foreread.runtime.schedule import Schedule
 
 T = TypeVar("T")
 
+# About the most work that a stopped run loses.
 _CHECKPOINT_SECONDS = 300
+# Steps between looks at the clock, since every process must then wait to hear the answer.
 _CLOCK_STEPS = 10
 
 

@@ -19,6 +19,8 @@ from foreread.training.labels import label_studies
 
 @dataclass(frozen=True, slots=True)
 class CheckResult:
+    """What `check` found in an archive: a summary, and every problem."""
+
     summary: dict[str, str]
     problems: tuple[Problem, ...]
 

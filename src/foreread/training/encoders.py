@@ -23,7 +23,10 @@ from foreread.vision.trunk.session import Trunk
 
 @dataclass(frozen=True, slots=True)
 class TunedEncoders:
-    """`vectors` has a row for each image. `unseen` are the studies that were kept out of tuning."""
+    """The encoders that were tuned on an archive, and the training images as they describe them.
+
+    `vectors` has a row for each image. `unseen` marks the studies that were kept out of tuning.
+    """
 
     trunks: list[Trunk]
     projections: list[Projection]

@@ -22,14 +22,22 @@ from foreread.vision.trunk.encoding import encode
 from foreread.vision.trunk.projection import Projection, fit_projection
 from foreread.vision.trunk.session import Trunk
 
+# Two for each of the five default folds. With fewer there is nothing to calibrate on.
 MIN_PATIENTS = 10
+# Images that the projection and the familiarity are fitted to. Both compare every pair of them, so
+# this bounds their time and memory.
 _SAMPLE = 3072
+# Descriptors read from the cache at a time.
 _BLOCK = 256
 
 
 @dataclass(frozen=True, slots=True)
 class ImageFeatures:
-    """`studies` keep only their usable images. `digests` and `vectors` have a row for each."""
+    """The training images after their one pass through the trunk.
+
+    `studies` keep only their usable images. `groups` has a number for each study, the same where
+    studies share a patient or a file. `digests` and `vectors` have a row for each image.
+    """
 
     studies: list[Study]
     groups: Indices

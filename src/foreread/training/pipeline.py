@@ -34,13 +34,15 @@ from foreread.training.training_set import TrainingSet
 from foreread.training.writer import tune_writer, writer_examples
 from foreread.vision.trunk.cache import ImageCache, cached_trunk
 
+# Wordings without a label that the model card lists, for each section.
 _UNNAMED_SHOWN = 20
 
 
 class Training:
-    """What the plans for one trunk and one taxonomy share: labels, features and routers.
+    """A training run, from which several models can be fitted without reading the archive again.
 
-    `report` hears of everything that is left out, as soon as it is known.
+    They share its labels, image features and routers, so their plans must agree on the trunk and
+    the taxonomy. `report` is told of everything that is left out, as soon as it is known.
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""Fit each section to the sorted images and the labelled reports."""
+"""Fit every section, and put together the part of a model that writes reports."""
 
 from collections import Counter
 

@@ -12,10 +12,24 @@ from foreread.study import Flags, Floats, Indices
 from foreread.vision.heads.router import ImageRouter, assign
 from foreread.vision.heads.training_images import TrainingImages
 
+# Two sections that are both present or both absent in this share of reports give the router nothing
+# to tell their images apart by. Likewise, a section in this share of reports is taken to be in all
+# of them.
 _TOGETHER = 0.95
+# An organ label that no heading names still means a section if it is in this share of the studies
+# that have the section, and missing from this share of those that lack it.
 _MATCHING = 0.8
+# Without organ labels, a router is kept only if it is right this often both where a section is
+# present and where it is absent. A worse one would leave out organs that were imaged.
 _LEARNED = 0.75
+# With fewer reports that lack a section, the router's skill at seeing that cannot be judged.
 _FEW = 5
+# Where the router cannot tell a section's images, a study with fewer images than all but this share
+# of the archive's may lack them. The very fewest could be one stray study's.
+_SMALLEST_STUDIES = 0.02
+# In studies of more images than this on average, a section that some reports lack may be an organ
+# that was not imaged. In smaller ones, such as two views of a chest, it was probably just unsaid.
+_VIEWS_OF_ONE_ORGAN = 2
 
 
 Train = Callable[[Sequence[str], TrainingImages, Flags], tuple[ImageRouter, Floats]]
@@ -23,7 +37,10 @@ Train = Callable[[Sequence[str], TrainingImages, Flags], tuple[ImageRouter, Floa
 
 @dataclass(frozen=True, slots=True)
 class RouterFit:
-    """`classes` is each training image's class. `accuracy` is on held-out, labelled images."""
+    """A trained router, or None if there is nothing to tell apart, and how it sorted the images.
+
+    `classes` has each training image's class. `accuracy` is on held-out, labelled images.
+    """
 
     router: ImageRouter | None
     classes: Indices
@@ -165,14 +182,16 @@ def _unrouted(pictures: TrainingImages, written: Flags, organ: dict[int, int]) -
     for n, has in enumerate(written.T):
         alone = written.shape[1] == 1 or (n in organ and list(organ.values()).count(organ[n]) == 1)
         optional = (
-            n not in organ and has[reported].mean() < _TOGETHER and counts[reported].mean() > 2
+            n not in organ
+            and has[reported].mean() < _TOGETHER
+            and counts[reported].mean() > _VIEWS_OF_ONE_ORGAN
         )
         fewest = (
             0
             if alone
             else None
             if optional
-            else int(np.quantile(counts[has], 0.02))
+            else int(np.quantile(counts[has], _SMALLEST_STUDIES))
             if has.any()
             else 0
         )

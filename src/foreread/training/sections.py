@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foreread.evidence import EVEN_ODDS
 from foreread.language.labeller import Labeller
 from foreread.language.taxonomy.findings import OTHER, Taxonomy
 from foreread.model.card import LabelFigures, SectionFigures
@@ -22,14 +23,24 @@ from foreread.vision.heads.linear import Linear
 from foreread.writing.composer.similarity import rarity
 from foreread.writing.composer.wording import collect_wording
 
+# A modality that this share of a section's cases have is expected: without it, a draft is
+# uncertain.
 _USUAL_MODALITY = 0.8
+# Held-out cases that thresholds and confidence are fitted to. It bounds the time on a large
+# archive.
 _MOST_JUDGED = 20_000
+# Where most sections are abnormal, even odds would call nearly every normal one abnormal too. So
+# the cut moves this share of the way from even odds to the share that is abnormal.
 _TOWARD_PREVALENCE = 0.7
 
 
 @dataclass(frozen=True, slots=True)
 class SectionImages:
-    """What a section's cases look like, a row each. No tuning saw those that are `unseen`."""
+    """The images of a section's training cases, a row for each case.
+
+    `pooled` has their mean vector for each modality, and `bags` their patches. `unseen` marks the
+    cases that no tuning of an encoder saw.
+    """
 
     pooled: Floats
     bags: PatchBags
@@ -68,6 +79,7 @@ def train_section(
         ]
     )
     signs = reliability_signs(probabilities, stated, findings, hits)
+    # With few cases to go by, confidence is the classifier's own and the vote counts for nothing.
     weights, offset = logistic(signs, right, np.array([1, 0], np.float32))
     wording = collect_wording([case.text for case in cases], taxonomy, name)
     model = SectionModel(
@@ -133,14 +145,13 @@ def _fit_decision(
         implied = labeller.labels(finding.name) - {finding.name, OTHER}
         needs[at] += sorted((column(label),) for label in implied if column(label) != parents[at])
     thresholds = np.array(list(map(threshold, probabilities.T, truth.T)), np.float32)
-    thresholds[column(OTHER)] = 0.5  # it names nothing, so it is not worth a guess
-    # Where most sections are abnormal, even odds would call nearly every normal one abnormal too.
+    thresholds[column(OTHER)] = EVEN_ODDS  # it names nothing, so it is not worth a guess
     abnormal = LabelColumns.abnormal(truth)
-    cut = 0.5 + _TOWARD_PREVALENCE * max(abnormal.mean() - 0.5, 0)
+    cut = EVEN_ODDS + _TOWARD_PREVALENCE * max(abnormal.mean() - EVEN_ODDS, 0)
     thresholds[LabelColumns.ABNORMAL] = cut
     caught = LabelColumns.abnormal(probabilities)[abnormal]
     return Decision(
-        thresholds=thresholds if calibrated else np.full_like(thresholds, 0.5),
+        thresholds=thresholds if calibrated else np.full_like(thresholds, EVEN_ODDS),
         findings=findings,
         needs=tuple(map(tuple, needs)),
         rivals=find_rivals(everyone, parents),

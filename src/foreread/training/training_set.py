@@ -23,7 +23,12 @@ from foreread.vision.heads.training_images import TrainingImages
 
 
 class TrainingSet:
-    """`cases` are those of each section that can be learned, and `notes` say what cannot."""
+    """The training images, sorted by modality and organ, and paired with the reports' sections.
+
+    `cases` has those of each section that can be learned, and `notes` say what cannot. For each
+    study, `rows` are the numbers of its `images`, and `keys` has its opaque key. `organs` and
+    `modalities` are the routers that did the sorting.
+    """
 
     def __init__(
         self,

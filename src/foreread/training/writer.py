@@ -1,4 +1,4 @@
-"""What a multimodal writer learns from: each training study's briefing, and its report."""
+"""What a multimodal writer learns from: each training study's prompt, and its report."""
 
 from collections import defaultdict
 from collections.abc import Iterator

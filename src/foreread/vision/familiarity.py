@@ -7,12 +7,20 @@ from foreread.study import Floats, Indices
 from foreread.vision.trunk.projection import unit
 from foreread.vision.trunk.session import Trunk
 
+# An image's distance is from this many archive images, so one stray there cannot vouch for it.
 _NEAREST = 3
+# An image is unusual if it lies farther from the archive than this share of the archive's own do.
+_USUAL = 0.99
+# An image is set aside once it lies this share of the way from unusual to pure noise. The margin
+# lets in the same examination from another site. It was set with the public archives in view.
 _TOWARD_NOISE = 0.1
 
 
 class Familiarity(Stored):
-    """Past `unusual` an image gets a warning; past `foreign` it is set aside."""
+    """A sample of the archive's images, to measure how far a new image lies from them.
+
+    Past the distance `unusual` an image gets a warning; past `foreign` it is set aside.
+    """
 
     examples: StoredFloats
     digests: tuple[str, ...]  # of each example's file
@@ -42,7 +50,7 @@ def fit_familiarity(
     examples = unit(summaries)
     similarity = examples @ examples.T
     similarity[patients[:, None] == patients] = -1
-    rare = float(np.quantile(_distance(similarity), 0.99))
+    rare = float(np.quantile(_distance(similarity), _USUAL))
     noise = np.random.default_rng(0).integers(0, 256, (trunk.size, trunk.size, 3), np.uint8)
     far = float(
         _distance(unit(trunk.describe([noise])[0][:, -examples.shape[1] :]) @ examples.T)[0]

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from foreread.draft import CHECK, DraftSection, SimilarCase, StatedFinding
-from foreread.evidence import Evidence
+from foreread.evidence import EVEN_ODDS, Evidence
 from foreread.language.rules.lexicon import lexicon
 from foreread.language.sections import Section
 from foreread.language.taxonomy.findings import Taxonomy
@@ -11,10 +11,13 @@ from foreread.writing.composer.composer import Composer
 from foreread.writing.lm.adoption import Adopter
 from foreread.writing.verifier import Verified, Verifier
 
+# The similar cases that a draft lists: as many as R@5 scores.
 _SHOWN_NEIGHBOURS = 5
 
 
 class SectionWriter:
+    """Writes one section, or revises a language model's version, and verifies the result."""
+
     def __init__(self, section: Section, composer: Composer, taxonomy: Taxonomy) -> None:
         self._section, self._composer, self._taxonomy = section, composer, taxonomy
         self._verifier = Verifier(taxonomy, section.name)
@@ -47,7 +50,7 @@ class SectionWriter:
         said = {name for sentence in verified.sentences for name in sentence.findings}
         labels = [StatedFinding(name, round(p, 3)) for name, p in evidence.probabilities.items()]
         guesses = said - evidence.chosen
-        if weak := [n for n, p in evidence.probabilities.items() if n in guesses and p < 0.5]:
+        if weak := [n for n, p in evidence.probabilities.items() if n in guesses and p < EVEN_ODDS]:
             doubts.append(f"Less likely than not: {'; '.join(weak)}.")
         text = self.text(verified)
         return DraftSection(

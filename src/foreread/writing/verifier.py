@@ -10,16 +10,21 @@ from foreread.language.labeller import Labeller
 from foreread.language.privacy.blanks import IDENTIFYING
 from foreread.language.taxonomy.findings import OTHER, Taxonomy
 
+# Versions of a section that are read before the least corrected is taken. It bounds a draft's time.
 _ATTEMPTS = 12
 
 
 @dataclass(frozen=True, slots=True)
 class Verified:
+    """A section's sentences after the verifier. `doubts` say what it had to correct."""
+
     sentences: tuple[Sentence, ...]
     doubts: tuple[str, ...]
 
 
 class Verifier:
+    """The last check on a section's text: it may state the evidence, and nothing more."""
+
     def __init__(self, taxonomy: Taxonomy, section: str) -> None:
         self._labeller = Labeller(taxonomy, section)
         self._order = taxonomy.labels(section)

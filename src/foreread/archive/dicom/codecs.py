@@ -11,6 +11,7 @@ from pydicom.pixels import get_decoder
 from pydicom.pixels.decoders.base import DecodeRunner
 
 _PLUGIN = "foreread"
+# The start-of-frame markers of JPEG and JPEG-LS, after which a stream gives its size.
 _FRAME_MARKERS = (0xC0, 0xC1, 0xC2, 0xC3, 0xF7)
 
 

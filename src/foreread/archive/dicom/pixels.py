@@ -20,6 +20,7 @@ from foreread.archive.images.levels import sampled_frames, stretch, to_8_bits
 from foreread.errors import FileError
 from foreread.study import Pixels
 
+# DICOM's Region Spatial Format for a picture of tissue, as opposed to a trace or a graphic.
 _TWO_DIMENSIONAL = 1
 
 

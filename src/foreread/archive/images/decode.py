@@ -14,10 +14,12 @@ from foreread.archive.images.levels import sampled_frames, to_8_bits, to_rgb
 from foreread.errors import FileError
 from foreread.study import File, Pixels
 
+# Pillow is held to these, so that a stray file never reaches one of its other decoders.
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP")
 
 
 def decode(file: File, longest_side: int = 1024) -> list[Pixels]:
+    """An image file's sampled frames, in 8-bit RGB, shrunk to fit `longest_side`."""
     is_dicom = kind(file) == "dicom"
     with opened(file) as stream:
         try:

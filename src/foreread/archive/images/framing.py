@@ -5,11 +5,15 @@ import numpy as np
 
 from foreread.study import Pixels
 
+# The outline is found on a copy of this size, so the sizes below hold at any resolution.
 _WORKING_SIDE = 192
+# Grey levels from the border's own that still count as border, since compression disturbs it.
 _BACKGROUND_TOLERANCE = 5
 # Wider than a line of burned-in text at the working size, narrower than any scan.
 _TEXT_HEIGHT = 9
+# A share of the picture. A smaller region may be a mere bright spot, so nothing is cut.
 _SMALLEST_SCAN = 0.04
+# A share of the largest region. A second view is kept, and a logo or a grey scale is not.
 _SMALLEST_PANE = 0.15
 
 

@@ -8,7 +8,9 @@ from foreread import limits
 from foreread.errors import FileError
 from foreread.study import Pixels
 
+# Neighbouring frames of a loop are nearly alike, and each costs a pass of the trunk.
 _SAMPLED_FRAMES = 8
+# Of 256. A picture whose top bits span fewer would look flat, so it is stretched instead.
 _FEWEST_LEVELS = 64
 
 

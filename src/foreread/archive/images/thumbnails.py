@@ -10,8 +10,11 @@ import PIL.Image
 from foreread.archive.images.framing import frame
 from foreread.study import Pixels
 
+# Text is sought on a copy of this size, so the sizes below hold at any resolution.
 _WORKING_SIDE = 512
+# Pixels. A mark narrower than this may be a letter's stroke.
 _STROKE = 11
+# Grey levels by which a stroke must stand out from what is beside it.
 _CONTRAST = 45
 
 

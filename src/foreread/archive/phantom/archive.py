@@ -14,8 +14,12 @@ from foreread.runtime.progress import Progress, silent
 # A test study with one anomaly and one organ that was not imaged.
 SHOWCASE = "phantom-showcase"
 
+# Of each organ. Most sections are normal, as in a clinic.
 _ANOMALY_RATE = 0.11
+# Some studies lack an organ, so that drafts have sections that are not assessed.
 _IMAGED_RATE = 0.85
+# However few the studies, so that a finding has the five patients it needs outside the test split.
+_FEWEST_ANOMALIES = 9
 # For each organ: ways to call it normal, ways to describe its anomaly, and the anomaly's name.
 _WORDING = {
     "face": (
@@ -107,7 +111,8 @@ def write_phantom(
         [["study_id", "path", "organ"]],
     )
     anomalies = {
-        organ: random.permutation(studies) < max(_ANOMALY_RATE * studies, 9) for organ in organs
+        organ: random.permutation(studies) < max(_ANOMALY_RATE * studies, _FEWEST_ANOMALIES)
+        for organ in organs
     }
     plans = {
         f"phantom-{n:03}": {

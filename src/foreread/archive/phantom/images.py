@@ -8,11 +8,11 @@ import numpy as np
 from foreread.study import Pixels
 
 _WIDTH, _HEIGHT = 288, 240
-_BONE, _TISSUE, _FLUID = 240, 125, 18
+_BONE, _TISSUE, _FLUID = 240, 125, 18  # grey levels
 
 
 class _Canvas:
-    """Positions are from the centre of the organ."""
+    """A picture to draw an organ on. Positions are from the centre of the organ."""
 
     def __init__(self) -> None:
         self.pixels = np.full((_HEIGHT, _WIDTH), 62, np.uint8)

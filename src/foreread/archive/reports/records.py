@@ -23,13 +23,15 @@ _SPLITS: dict[str, Split] = {
     **dict.fromkeys(["val", "valid", "validate", "validation", "dev", "验证", "验证集"], "val"),
     **dict.fromkeys(["test", "testing", "holdout", "测试", "测试集"], "test"),
 }
+# A long id as a spreadsheet shows it, such as 1.67683E+15.
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[Ee]\+\d+")
+# What spreadsheets and database exports write for a missing value.
 _EMPTY = {"", "nan", "null", "n/a", "na", "#n/a", "-", "\\n"}
 
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """One row, text file or structured report."""
+    """One table row, text file or structured report, before it is joined with its images."""
 
     where: str
     study_id: str

@@ -37,12 +37,18 @@ _HEADERS = {
     "modality": "modality 模态",
     "group": "",  # only ever named
 }
+# These may be in the images table, which is not read when only the reports are wanted.
 _IMAGE_FIELDS = ("path", "organ", "modality", "group")
+# The first of these that a row has is its study's id.
 ID_FIELDS = ("study_id", "accession", "study_uid", "id")
 
 
 class Columns:
-    """`named` maps a field to the header that the user says it has."""
+    """Which of a table's columns holds which field, by the usual headers or the user's word.
+
+    `named` maps a field to the header that the user says it has. `located` are the fields that the
+    tables read so far have had.
+    """
 
     def __init__(self, named: Mapping[str, str] | None = None) -> None:
         self.named = dict(named or {})

@@ -21,10 +21,14 @@ from foreread.study import File
 _SHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 _JSON = (".jsonl", ".ndjson", ".json")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *_SHEETS, *_JSON)
+# Detection is held to these: given every encoding, it can take a short file for a rare one.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
 _NOT_SPACE = re.compile(r"\S")
+# How far down a header is sought, since an export may begin with a title and its filters.
 _TITLE_ROWS = 30
+# What a spreadsheet keeps of a number.
 _EXACT_DIGITS = 15
+# Stands in for a row with an unclosed quote, which is an error only under the right separator.
 _OPEN_QUOTE = "\0open quote"
 
 _Lines = Iterator[tuple[int, list[str]]]
@@ -32,7 +36,7 @@ _Lines = Iterator[tuple[int, list[str]]]
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """A row's cells by field, with the headers that they stand under."""
+    """One row of a table: its cells by field, with the headers that they stand under."""
 
     where: str
     cells: dict[str, str]

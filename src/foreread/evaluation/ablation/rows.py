@@ -8,7 +8,12 @@ Scope = Literal["organ", "study", "image"]
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """`scope` is what a query and a retrieved text cover."""
+    """One row of an ablation table: a way of drafting that differs from the plan's.
+
+    `changes` are to the plan. `scope` is what a query and a retrieved text cover. With
+    `true_labels` the writer is given the report's own labels, and with `zero_shot` it is a server
+    that was never tuned.
+    """
 
     changes: dict[str, Any] = field(default_factory=dict)
     scope: Scope = "organ"
@@ -21,6 +26,7 @@ def _shown(*, images: bool = True, labels: bool = False, retrieved: bool = False
     return {f"writer.prompt.{name}": value for name, value in shown.items()}
 
 
+# A threshold of 0 passes every retrieved case to the writer, however little it is trusted.
 _UNROUTED = _shown(retrieved=True) | {"routing.threshold": 0}
 _ROUTED = _shown(retrieved=True)
 _LABELS, _BOTH = _shown(images=False, labels=True), _shown(labels=True)

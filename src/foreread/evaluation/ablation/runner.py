@@ -36,7 +36,10 @@ class WrittenReport(NamedTuple):
 
 
 class AblationRunner:
-    """Rows that differ only in their writer or their routing share their heads."""
+    """Trains what an ablation row needs, and writes the test studies' reports with it.
+
+    Rows that differ only in their writer or their routing share their heads.
+    """
 
     def __init__(
         self, training: Training, archive: Archive, llm: Llm | None, progress: Progress

@@ -21,6 +21,7 @@ from foreread.runtime.cache import fingerprint, write_whole
 from foreread.runtime.progress import Progress
 from foreread.training.features import file_digests
 
+# The scores in the Markdown tables. The JSON has every score.
 _SHOWN = (
     *("r@1", "r@5", "routed", "bleu4", "cider", "macro_f1", "micro_f1"),
     *("abnormal_accuracy", "normal_accuracy", "balanced_accuracy", "radfact_f1"),
@@ -29,7 +30,7 @@ _SHOWN = (
 
 @dataclass(frozen=True, slots=True)
 class Ablations:
-    """Scores by table, by row, and by whether they are "before" or "after" the verifier."""
+    """The ablations' scores: by table, by row, and then "before" or "after" the verifier."""
 
     tables: dict[str, dict[str, dict[str, Scores]]]
 

@@ -1,4 +1,4 @@
-"""The retrieval that ORM-RAG argues against: whole reports, by one image or by a study's mean."""
+"""The baseline for retrieval by organ: whole reports, found by one image or by a study's mean."""
 
 import numpy as np
 
@@ -12,11 +12,15 @@ from foreread.training.labels import Labelling
 from foreread.training.training_set import TrainingSet
 from foreread.vision.trunk.projection import unit
 
+# Studies retrieved: as many as R@5 scores.
 _DEPTH = 5
 
 
 class WholeReports:
-    """Its retriever is trained as an organ's is, on whether the whole report is abnormal."""
+    """A search over whole training reports, in place of one for each organ.
+
+    Its retriever is trained as an organ's is, on whether the whole report is abnormal.
+    """
 
     def __init__(
         self,

@@ -16,7 +16,10 @@ class _Reached(Exception):
 
 
 class TunableEncoder(nn.Module):
-    """`forward` takes what `prepare` gives, and returns the mean of the last block's patches."""
+    """A pretrained image encoder of which only the last blocks learn, or else all of it.
+
+    `forward` takes what `prepare` gives, and returns the mean of the last block's patches.
+    """
 
     def __init__(self, settings: TuningSettings) -> None:
         super().__init__()

@@ -9,7 +9,11 @@ from foreread.runtime.settings import Settings
 
 
 class TuningSettings(Settings):
-    """The loss "findings" is Fact-Flow's, and "retrieval" is ORM-RAG's."""
+    """Which image encoder is tuned on the archive, and how.
+
+    The `loss` "findings" teaches it to predict each label, as in Fact-Flow. "retrieval" teaches it
+    to put normal cases near normal ones and abnormal near abnormal, as in ORM-RAG.
+    """
 
     encoder: str = "facebook/dinov2-small"
     image_size: int = Field(224, ge=32, le=1024)

@@ -1,4 +1,4 @@
-"""Tune encoders on an archive: Fact-Flow's stage 2, and ORM-RAG's retriever."""
+"""Tune image encoders on an archive, to predict findings or to retrieve like cases."""
 
 import tempfile
 from collections.abc import Sequence
@@ -26,8 +26,8 @@ from foreread.vision.heads.columns import LabelColumns
 from foreread.vision.trunk.backbone import Backbone
 from foreread.vision.trunk.session import square
 
-_CHUNK = 8
-_MOST_IMAGES = 16  # of a case, in one step
+_CHUNK = 8  # images that pass through the frozen blocks at a time
+_MOST_IMAGES = 16  # of a case in one step, which bounds the memory
 
 
 class TuningCase(NamedTuple):
@@ -40,6 +40,8 @@ class TuningCase(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class LossConstants:
+    """The plan's settings that the tuning loss uses. Those of the other loss are 0."""
+
     logit_adjustment: float
     contrastive_weight: float
     temperature: float
@@ -105,7 +107,7 @@ def tune(
     folder: Path,
     progress: Progress,
 ) -> list[Backbone]:
-    """`workshop` keeps the checkpoints, so a stopped run resumes."""
+    """`folder` keeps the checkpoints, so a stopped run resumes."""
     torch.manual_seed(seed)
     sections = sorted({example.section for example in examples})
     truths = {n: np.stack([e.truth for e in examples if e.section == n]) for n in sections}

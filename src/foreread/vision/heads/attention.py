@@ -7,12 +7,14 @@ import numpy as np
 from foreread.runtime.stored import Stored, StoredFloats
 from foreread.study import Floats, Patches
 
-LOUDEST = 20  # the most that a patch's attention score may be
+# The most that a patch's attention score may be, so that its exponential cannot overflow.
+LOUDEST = 20
 
 
 class Attention(Stored):
-    """Small networks side by side, one for each fold of the patients, whose scores are averaged.
+    """A head that finds each label in whichever patches of a case's images show it.
 
+    It is a small network for each fold of the patients, called members, whose scores are averaged.
     Each gives every patch, for every label, a weight and a vote. A label's score is the weighted
     mean of the votes, so it is a ratio of two sums that can be gathered one image at a time.
     """
@@ -25,13 +27,13 @@ class Attention(Stored):
     bias: StoredFloats  # members x labels
 
     def sums(self, patches: Patches, modality: int) -> Floats:
-        """The two sums, for the frames of one image. Those of several images add up."""
+        """One image's sums of weighted votes and of weights. Those of several images add up."""
         weights, votes = self.patch_scores(patches, modality)
         sums: Floats = np.stack([(weights * votes).sum(1), weights.sum(1)]) / len(patches)
         return sums
 
     def scores(self, sums: Floats) -> Floats:
-        """From summed glances, with any leading axes."""
+        """Each label's score, from the `sums` of a case's images, with any leading axes."""
         members: Floats = sums[..., 0, :, :] / sums[..., 1, :, :] + self.bias
         return np.asarray(members.mean(-2))
 

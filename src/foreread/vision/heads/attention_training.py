@@ -13,16 +13,23 @@ from foreread.study import Floats, Indices, Patches
 from foreread.vision.heads.attention import LOUDEST, Attention
 from foreread.vision.heads.attention_settings import AttentionSettings
 
-_BATCH = 10
-_MOST_IMAGES = 12  # of a case, in one step
-_FEWEST_STEPS = 100
-_SAMPLE = 200
-_DROPPED_CHANNELS = 0.2
+_BATCH = 10  # cases a step
+_MOST_IMAGES = 12  # of a case in one step, so that a long study takes no longer
+_FEWEST_STEPS = 100  # on a small archive, the plan's epochs would be too few steps to learn in
+_FEWEST_PATCHES = 32  # of an image in one step: a share of a coarse grid would leave too little
+_SAMPLE = 200  # images that give each channel's mean and spread
+# Both keep the heads from memorising a few hundred cases.
+_DROPPED_CHANNELS, _WEIGHT_DECAY = 0.2, 0.05
+_WARM_UP = 0.15  # the share of the steps in which the learning rate rises
 
 
 @dataclass(frozen=True, slots=True)
 class PatchBags:
-    """Each case's images, as (number, modality). `patches` gives those of an image's frames."""
+    """The patches of each case's images, read on demand.
+
+    `cases` lists each case's images as (number, modality). `patches` gives those of an image's
+    frames, by its number.
+    """
 
     cases: Sequence[Sequence[tuple[int, int]]]
     patches: Callable[[int], Patches]
@@ -43,6 +50,7 @@ class _Members(nn.Module):
         super().__init__()
         self._random = torch.Generator().manual_seed(seed)
         _, patches, channels = sample.shape
+        # A patch's place, as five smooth functions of it, each near a mean of 0 and a spread of 1.
         side = torch.linspace(-1.5, 1.5, math.isqrt(patches))
         y, x = (axis.flatten() for axis in torch.meshgrid(side, side, indexing="ij"))
         self.grid = nn.Buffer(torch.stack([x, y, x * x - 0.8, y * y - 0.8, x * y], 1))
@@ -120,9 +128,9 @@ def train_attention(
     network = _Members(sample, members, settings.width, bags.modalities, bias, focus, seed).to(
         device()
     )
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=_WEIGHT_DECAY, fused=True)
     pace = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, settings.learning_rate, steps, pct_start=0.15
+        optimiser, settings.learning_rate, steps, pct_start=_WARM_UP
     )
     for rows in order[: steps * _BATCH].reshape(steps, -1):
         batch = _batch(bags, rows, sample.shape[1], settings.patch_share, random)
@@ -140,7 +148,9 @@ def _batch(
     bags: PatchBags, rows: Indices, patches: int, share: float, random: np.random.Generator
 ) -> tuple[Patches, Indices, Indices, Floats]:
     """One frame of each image, and a random share of the places: quicker, and hard to memorise."""
-    places = np.sort(random.permutation(patches)[: max(round(share * patches), min(patches, 32))])
+    places = np.sort(
+        random.permutation(patches)[: max(round(share * patches), min(patches, _FEWEST_PATCHES))]
+    )
     images = [
         (case, *bags.cases[row][n])
         for case, row in enumerate(rows)

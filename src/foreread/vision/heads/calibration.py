@@ -6,6 +6,9 @@ from scipy.optimize import minimize
 from foreread.study import Flags, Floats
 from foreread.vision.heads.linear import sigmoid
 
+# No label is stated below this probability: one with a poor F1 would be stated nearly everywhere.
+# It is low so that rare findings are stated at all. On chest radiographs, higher thresholds raised
+# cross-validated micro-F1 from 0.66 to 0.67, and lowered macro-F1 from 0.52 to 0.46.
 _LOWEST_THRESHOLD = 0.18
 
 
@@ -27,9 +30,10 @@ def logistic(features: Floats, truth: Flags, prior: Floats) -> tuple[Floats, flo
 
 
 def threshold(probabilities: Floats, truth: Flags) -> float:
-    """Half the best F1, which is where calibrated probabilities reach it.
+    """The probability from which a label is stated: half its best F1 on held-out cases.
 
-    This is steadier on a few dozen positives than the cut at which the best F1 happened to fall.
+    For calibrated probabilities that is the cut with the best F1. It is steadier on a few dozen
+    positives than the cut at which the best F1 happened to fall.
     """
     ranked = truth[np.argsort(-probabilities, kind="stable")]
     f1 = 2 * np.cumsum(ranked) / (np.arange(1, len(truth) + 1) + truth.sum())

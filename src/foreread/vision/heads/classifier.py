@@ -1,4 +1,4 @@
-"""Fact-Flow's classifier: a calibrated probability for each label."""
+"""The finding classifier: a calibrated probability for each label."""
 
 import numpy as np
 
@@ -29,6 +29,7 @@ class Classifier(Stored):
 
 
 def chain(conditional: Floats, parents: tuple[int | None, ...]) -> Floats:
+    """From each column's probability given its parent to its probability outright."""
     probabilities = np.array(conditional)
     for column, parent in enumerate(parents):
         if parent is not None:

@@ -18,12 +18,18 @@ from foreread.vision.heads.linear import Linear, logit, sigmoid
 from foreread.vision.heads.linear_training import fit_linear, held_out_scores
 from foreread.vision.heads.losses import logit_adjusted_loss
 
+# On the squared weights, since a section may have fewer cases than its vectors have dimensions. The
+# loss is a sum over cases, so the penalty matters less as an archive grows.
 _PENALTY = 0.08
 
 
 @dataclass(frozen=True, slots=True)
 class ClassifierData:
-    """A row for each case. Only `unseen` ones, which no tuning of an encoder saw, calibrate."""
+    """What a section's classifier learns from, a row for each case.
+
+    `parents` gives, for each column of `truth`, the column that must hold before it can. Only the
+    `unseen` cases, which no tuning of an encoder saw, are used to calibrate.
+    """
 
     vectors: Floats
     bags: PatchBags
@@ -40,7 +46,10 @@ def train_classifier(
     calibrated: bool,
     seed: int,
 ) -> tuple[Classifier, Floats]:
-    """The classifier, and each case's probabilities from one that never saw its patient."""
+    """The classifier, and each case's probabilities from one that never saw its patient.
+
+    `tau` is the strength of the logit adjustment.
+    """
     truth, parents = data.truth, data.parents
     applies = _applying(truth, parents)
     frequency = label_frequency(truth, applies)

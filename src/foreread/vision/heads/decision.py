@@ -12,20 +12,25 @@ from foreread.vision.heads.columns import LabelColumns
 # For each column, groups of columns: it is stated only with one column of each group.
 Needs = tuple[tuple[tuple[int, ...], ...], ...]
 
+# Two labels are rivals if chance would put them together in at least this many cases, since with
+# fewer their never meeting proves nothing...
 _EXPECTED_TOGETHER = 4
+# ...and the archive has at most this share of that number, which allows for a mislabelled report.
 _HARDLY_EVER = 0.05
 
 
 class Decision(Stored):
-    """The rules that choose a section's labels. `rivals` are columns that rule each other out."""
+    """The rules that choose which of a section's labels to state, from their probabilities.
+
+    `rivals` are pairs of columns that rule each other out. `abnormal` has the percentiles of the
+    chance of abnormality in held-out abnormal cases, from which a sensitivity takes its cut.
+    """
 
     thresholds: StoredFloats
     findings: StoredFlags  # the columns that name an abnormality, not a feature or qualifier of one
     needs: Needs
     rivals: tuple[tuple[int, int], ...]
-    abnormal: (
-        StoredFloats  # the percentiles of the chance of abnormality in held-out abnormal cases
-    )
+    abnormal: StoredFloats
 
     def __call__(self, probabilities: Floats, sensitivity: float | None = None) -> Flags:
         """Normal or abnormal first, then the findings, then what describes them.

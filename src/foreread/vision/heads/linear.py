@@ -7,6 +7,8 @@ from foreread.study import Floats
 
 
 class Linear(Stored):
+    """A linear head: a score for each output, from a vector."""
+
     weight: StoredFloats
     bias: StoredFloats
 

@@ -10,6 +10,7 @@ from torch import Tensor
 from foreread.study import Flags, Floats, Indices
 from foreread.vision.heads.linear import Linear
 
+# Slight: it only keeps the bias finite for a label that every case has, or none.
 _BIAS_PENALTY = 0.01
 
 

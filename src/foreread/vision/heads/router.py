@@ -7,13 +7,16 @@ from foreread.study import Floats, Indices, Patches
 from foreread.vision.heads.attention import Attention
 from foreread.vision.heads.linear import Linear, softmax
 
+# A class this much less likely than the best is ruled out, so that an image needs attention sums
+# only for the few sections that it may end up in.
 _RULED_OUT = 1e-3
 
 
 class ImageRouter(Stored):
-    """`opening_cost` is the log-odds that a study's images must give for one more organ.
+    """A classifier that gives each image its organ, or its modality.
 
     It has `attention`, weighed by `trust`, where the linear head alone made mistakes.
+    `opening_cost` is the log-odds that a study's images must give for one more organ.
     """
 
     names: tuple[str, ...]

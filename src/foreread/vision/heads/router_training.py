@@ -16,12 +16,23 @@ from foreread.vision.heads.linear_training import fit_linear, held_out_scores
 from foreread.vision.heads.router import ImageRouter
 from foreread.vision.heads.training_images import TrainingImages
 
+# On the squared weights, as for the finding classifier.
 _PENALTY = 0.08
+# While organs are being guessed from the reports, a stiffer head cannot fit each wrong guess.
 _GUESSING_PENALTY = 1.0
-_ROUNDS = 4
+_ROUNDS = 4  # of guessing, each of which fits a head for every fold
+# A stiff head's scores are timid, so they are multiplied by this to make the next guesses.
+_GUESS_SHARPNESS = 2
+# The cost of opening a section is as high as it can be while this share of held-out images would
+# still open theirs alone. A higher cost loses organs, and a lower one reports on organs never
+# imaged.
 _LONE_IMAGES_KEPT = 0.97
+# In log-odds, about 55 to 1: however sure the router was in training, an image that clear is
+# enough.
 _MAX_COST = 4.0
-_GOOD_ENOUGH = 0.002  # a share of mistakes
+# A linear head with no more than this share of mistakes is not worth the time that attention takes.
+_GOOD_ENOUGH = 0.002
+# The weights that are tried for the linear head and for attention, to calibrate their blend.
 _WEIGHTS: list[float] = np.geomspace(0.25, 4, 13).tolist()
 
 
@@ -43,7 +54,9 @@ def train_router(
         # Expectation-maximisation on held-out scores: a head cannot confirm its own guesses.
         for _ in range(_ROUNDS):
             scores = _held_out(vectors, targets, folds, _GUESSING_PENALTY)
-            targets = _balance(softmax(np.where(allowed, 2 * scores, -np.inf)), allowed, studies)
+            targets = _balance(
+                softmax(np.where(allowed, _GUESS_SHARPNESS * scores, -np.inf)), allowed, studies
+            )
     scores = _held_out(vectors, targets, folds, _PENALTY)
     attention_heads, attention_scores = None, np.zeros_like(scores)
     if attention and (scores.argmax(1) != targets.argmax(1)).mean() > _GOOD_ENOUGH:

@@ -10,7 +10,11 @@ from foreread.study import Flags, Floats, Indices, Patches
 
 @dataclass(frozen=True, slots=True)
 class TrainingImages:
-    """In order of study. An example image counts as a study with no report."""
+    """The images that a router learns from, a row for each, in order of study.
+
+    `studies` and `folds` give each image's number of both. An example image counts as a study with
+    no report.
+    """
 
     vectors: Floats
     patches: Callable[[int], Patches]

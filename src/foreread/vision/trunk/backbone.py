@@ -12,6 +12,7 @@ from torch.nn import functional
 from foreread.errors import needs_extra
 from foreread.runtime.pretrained import loading
 
+# The mean and spread of each colour, for a model that does not give its own.
 _IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 # A block's normalised patches (images, rows, columns, channels), and its class token if it has one.
@@ -19,6 +20,8 @@ Layer = tuple[Tensor, Tensor | None]
 
 
 class Backbone(nn.Module):
+    """A pretrained transformers or timm image model in PyTorch, behind one interface."""
+
     def __init__(self, name: str, size: int) -> None:
         super().__init__()
         self.name, self.size, self._timm = name, size, _is_timm(name)

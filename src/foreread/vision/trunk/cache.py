@@ -18,6 +18,7 @@ from foreread.vision.trunk.session import Features, Trunk
 
 # Raise this whenever decoding, framing or the export changes what is cached.
 _RECIPE = 2
+# The letter after a digest that says what an entry holds.
 _KINDS = _DESCRIPTORS, _PATCHES, _THUMBNAIL = "dpt"
 
 
@@ -33,7 +34,10 @@ def cached_trunk(name: str, size: int, depths: Sequence[float]) -> bytes:
 
 
 class ImageCache:
-    """By the digest of a file's bytes, so a moved or renamed image is still known."""
+    """The features and thumbnails of the images that one trunk has encoded, on the disk.
+
+    They go by the digest of a file's bytes, so a moved or renamed image is still known.
+    """
 
     def __init__(self, trunk: Trunk) -> None:
         self._width, self._shape = sum(trunk.parts), trunk.patch_shape

@@ -12,12 +12,16 @@ from foreread.errors import FileError, ForereadError, needs_extra
 from foreread.study import File
 from foreread.vision.trunk.session import Features, Trunk
 
-_RETRIES, _USUAL_PORT = 10, 6379
+_RETRIES = 10  # of an image whose worker or node died
+_USUAL_PORT = 6379  # Ray's default
 _loaded: dict[str, Trunk] = {}  # in each worker
 
 
 class ClusterTrunk(Trunk):
-    """Files travel with their tasks, so the nodes need foreread and no shared disk."""
+    """A trunk that decodes and encodes images on a Ray cluster.
+
+    Files travel with their tasks, so the nodes need foreread and no shared disk.
+    """
 
     def __init__(self, graph: bytes, address: str) -> None:
         super().__init__(graph)

@@ -13,7 +13,10 @@ from foreread.vision.trunk.session import Features, Trunk
 
 @dataclass(frozen=True, slots=True)
 class Encoded:
-    """A blank image has features of no frame, and so has one with an `error`."""
+    """An image file's features, or the `error` that prevented them.
+
+    A blank image has features of no frame, and so has one with an error.
+    """
 
     image: Image
     digest: str

@@ -16,10 +16,15 @@ from torch import Tensor, nn
 from foreread.vision.trunk.backbone import Backbone, layer
 from foreread.vision.trunk.session import PATCHES
 
+# Cells along a side in the summary of where things are: the fewest with a left, a middle and a
+# right.
 _GRID = 3
+# The last blocks whose hidden units are summarised. Each adds its width to every descriptor.
 _DETECTOR_LAYERS = 4
-_MOST_CELLS = 16  # patches along a side
-_LEVELS = 16  # steps of a stored patch feature, to one standard deviation
+# Patches along a side. A finer grid is pooled to this, which bounds the cache's size for an image.
+_MOST_CELLS = 16
+# Steps of a stored patch feature to one standard deviation, so a byte spans eight either way.
+_LEVELS = 16
 
 
 class _Describer(nn.Module):

@@ -9,6 +9,8 @@ from foreread.study import Floats
 
 
 class Projection(Stored):
+    """Reduces an image's long descriptor to its vector: the archive's principal components."""
+
     mean: StoredFloats
     basis: StoredFloats
 

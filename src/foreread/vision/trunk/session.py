@@ -14,19 +14,23 @@ from foreread.archive.images.framing import frame
 from foreread.runtime.parallel import cores
 from foreread.study import File, Floats, Patches, Pixels
 
+# The name of the graph's output of patches. Every other output is a summary.
 PATCHES = "patches"
 _GPU, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 
 
 class Features(NamedTuple):
-    """For each frame, a descriptor of the whole and a row for each of its patches."""
+    """What the trunk gives for an image: for each frame, a descriptor and a row for each patch."""
 
     descriptors: Floats
     patches: Patches
 
 
 class Trunk:
-    """An exported graph. It runs one image a thread, so no image's result depends on its batch."""
+    """The pretrained image model that every head shares, as an ONNX graph.
+
+    It runs one image a thread, so no image's result depends on its batch.
+    """
 
     def __init__(self, graph: bytes) -> None:
         self.graph, self.threads = graph, cores()

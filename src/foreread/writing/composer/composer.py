@@ -16,18 +16,37 @@ from foreread.writing.composer.editing import Editor, Placed, donors_by_finding
 from foreread.writing.composer.similarity import TextSimilarity
 from foreread.writing.composer.wording import Wording
 
+# Archive texts that are tried for one section. Each is edited in full, so this bounds the time.
 _CANDIDATES = 24
+# The cases likeliest for this study. The edited text that is most like theirs wins.
 _REFERENCES = 100
+# Cases weighed beside the neighbours, so that a draft takes no longer on a large archive.
 _WEIGHED = 2000
+# A case's log-odds rise with the classifier's odds for its labels. Labels go together, so their
+# plain sum would count the same evidence several times.
 _LABEL_WEIGHT = 0.2
+# They also rise with how alike its images look, scaled up since a cosine is at most 1.
 _LOOK_WEIGHT = 10.0
+# Taken off a text's merit, at most 1, for each edit: text that a clinician wrote whole reads
+# better.
 _EDIT_COST = 0.04
+# And for each blank or stated label left unsaid, which the clinician must then type.
 _OMISSION_COST = 0.02
+# In choosing texts to edit, a wrong finding counts 1 and a wrong qualifier this, since a qualifier
+# can be blanked and a finding's clause must be replaced.
+_QUALIFIER_MISMATCH = 0.5
+# A stated label that a text has outweighs one too many, since cutting a clause is the safer edit.
+_MATCH_REWARD = 2
+# The weight of a case's log-odds against that mismatch.
+_ODDS_WEIGHT = 0.5
 _BLANKS = {"side": "[side]", "place": "[location]", "grade": "[grade]", "count": "[count]"}
 
 
 class Composer:
-    """Writes one section. `truth` has a row for each case, and a column for each label."""
+    """The default writer of one section, which edits archive cases' text to fit the evidence.
+
+    `truth` has a row for each case, and a column for each label.
+    """
 
     def __init__(
         self,
@@ -49,7 +68,9 @@ class Composer:
         self._abnormal = taxonomy.abnormal(section) - {OTHER}
         self._donors = donors_by_finding(wording)
         names = {finding.name for finding in taxonomy.of(section)} | {OTHER}
-        self._cost = np.array([1 if label in names else 0.5 for label in self._labels], np.float32)
+        self._cost = np.array(
+            [1 if label in names else _QUALIFIER_MISMATCH for label in self._labels], np.float32
+        )
 
     def candidates(self, evidence: Evidence) -> Iterator[list[Sentence]]:
         """Ways to write the section, the best first."""
@@ -65,13 +86,15 @@ class Composer:
         looks = [n.similarity - evidence.neighbours[-1].similarity for n in evidence.neighbours]
         odds[np.searchsorted(rows, near)] += _LOOK_WEIGHT * np.array(looks, np.float32)
         references = np.argsort(-odds, kind="stable")[:_REFERENCES]
-        mismatch = truth @ np.where(stated, -2 * self._cost, self._cost)
+        mismatch = truth @ np.where(stated, -_MATCH_REWARD * self._cost, self._cost)
         editor = self._editor(evidence)
         if self._unnamed_only(evidence):
             yield list(self._sentences(editor.from_nothing(), editor))
             return
         written: dict[str, tuple[float, list[Sentence]]] = {}
-        for case in self._distinct(rows[np.argsort(mismatch - odds / 2, kind="stable")].tolist()):
+        for case in self._distinct(
+            rows[np.argsort(mismatch - _ODDS_WEIGHT * odds, kind="stable")].tolist()
+        ):
             lines = self.wording.lines
             edited = editor.edit(
                 [Placed(lines[n], end, case) for n, end in self.wording.cases[case]]

@@ -10,11 +10,19 @@ from foreread.language.taxonomy.findings import Taxonomy
 from foreread.writing.composer.lines import Line, Slot
 from foreread.writing.composer.wording import Wording
 
+# The commonest clauses that are kept for each finding, which bounds the search for one.
 _DONORS = 100
+# In choosing a clause, each missing label that it states counts this much, and each that it repeats
+# counts 1 against it: a repeat is clumsy, and a gap takes another clause.
+_COVERAGE_WEIGHT = 3
+# The weight of how common the clause is, and of its blanks, so that those mostly break ties.
+_MERIT_WEIGHT = 0.5
 
 
 @dataclass(frozen=True, slots=True)
 class Placed:
+    """A clause in a text being edited, with the punctuation after it and the case it came from."""
+
     line: Line
     end: str
     source: int | None
@@ -27,12 +35,14 @@ class Placed:
 
 @dataclass(frozen=True, slots=True)
 class Edited:
+    """A text after editing, and how many edits that took."""
+
     clauses: list[Placed]
     edits: int
 
 
 class Editor:
-    """Edits for one set of stated labels."""
+    """Drops, replaces and adds clauses until a text states one set of labels."""
 
     def __init__(
         self,
@@ -156,7 +166,7 @@ class Editor:
         wanted = missing & {name, *self._sides[name]}
         said = set(self._required) - missing
         offers = (
-            (3 * len(covered & missing) - len(covered & said) + merit, line)
+            (_COVERAGE_WEIGHT * len(covered & missing) - len(covered & said) + merit, line)
             for line, covered, merit in self._fitting[name]
             if not wanted.isdisjoint(covered)
         )
@@ -165,7 +175,8 @@ class Editor:
 
     def _merit(self, line: Line) -> float:
         """Common wording is better, and so is wording that needs no blank."""
-        return (math.log(line.uses) - sum(not self.supports(slot) for slot in line.slots)) / 2
+        blanks = sum(not self.supports(slot) for slot in line.slots)
+        return _MERIT_WEIGHT * (math.log(line.uses) - blanks)
 
     def _bare(self, name: str, wanted: set[str]) -> Line:
         finding = self._findings[name]

@@ -8,12 +8,22 @@ from foreread.language.labeller import Labeller, Reading
 from foreread.language.privacy.blanks import IDENTIFYING
 from foreread.language.rules.lexicon import QUALIFIERS
 
+# The share of a clause's uses that counts as all of them, which allows for slips.
 ALWAYS = 0.9
+# A word in this share of a section's cases is routine. A rarer one may be true of one patient only.
 _CUSTOMARY = 0.1
+# Cases that must share a qualifier for it to be fixed wording. In fewer, "always" may be chance.
+_FEWEST_FIXED = 3
+# A clause may name a part of the organ only if this share of the finding's mentions do, since no
+# label says where a finding is.
+_USUAL_PART = 0.5
 
 
 class Slot(NamedTuple):
-    """A side, place, grade or count. It is written only if all its `labels` are stated."""
+    """Where a clause gives a side, place, grade or count.
+
+    It is written only if all its `labels` are stated, and is otherwise a blank.
+    """
 
     start: int
     end: int
@@ -61,7 +71,9 @@ class CommonWording:
             )
         # The "both" of "both kidneys are normal".
         self._fixed = {
-            pair for pair, n in qualified.items() if n >= max(3, ALWAYS * skeletons[pair[0]])
+            pair
+            for pair, n in qualified.items()
+            if n >= max(_FEWEST_FIXED, ALWAYS * skeletons[pair[0]])
         }
         self._words = {key for key, n in words.items() if n >= _CUSTOMARY * len(cases)}
 
@@ -105,7 +117,8 @@ class CommonWording:
             return True
         if reading.findings:  # "a nodule in the hilum" says where, and no label does
             return any(
-                self._mentions[finding.name, part] < self._mentions[finding.name, None] / 2
+                self._mentions[finding.name, part]
+                < _USUAL_PART * self._mentions[finding.name, None]
                 for finding in reading.findings
                 if not finding.feature_of
                 for part in self._parts(reading)

@@ -9,9 +9,14 @@ import numpy as np
 from foreread.language.parse.tokens import tokens
 from foreread.study import Floats, Indices
 
+# N-grams of up to this many words are compared, as in CIDEr.
 _ORDERS = 4
+# N-grams are hashed into this many, so the stored weights hold no words and have a fixed size.
 _BUCKETS = 1 << 15
+# In words: how fast likeness falls as lengths differ. It is CIDEr's.
 _LENGTH_SPREAD = 6.0
+# The share of likeness that depends on length. The rest still ranks texts of very unequal lengths.
+_LENGTH_SHARE = 0.8
 
 
 def _ngrams(text: str) -> tuple[Indices, ...]:
@@ -33,7 +38,10 @@ def rarity(texts: Sequence[str]) -> Floats:
 
 
 class TextSimilarity:
-    """`weights` are a section's `rarity`."""
+    """Measures how alike texts are by the n-grams that they share.
+
+    `weights` are a section's `rarity`, so that rare phrases count most.
+    """
 
     def __init__(self, weights: Floats) -> None:
         self._weights = weights
@@ -54,7 +62,12 @@ class TextSimilarity:
         vectors[rows, columns[np.concatenate(buckets)]] = np.concatenate(values)
         gaps = np.subtract.outer(lengths[:count], lengths[count:], dtype=np.float32)
         closeness: Floats = np.exp(-(gaps**2) / (2 * _LENGTH_SPREAD**2))
-        return vectors[:count] @ vectors[count:].T / _ORDERS * (0.2 + 0.8 * closeness)
+        return (
+            vectors[:count]
+            @ vectors[count:].T
+            / _ORDERS
+            * (1 - _LENGTH_SHARE + _LENGTH_SHARE * closeness)
+        )
 
     def _sparse(self, text: str) -> tuple[Indices, Floats, int]:
         """A text's buckets, their weights at unit length for each order, and its length."""

@@ -13,9 +13,20 @@ from foreread.language.taxonomy.findings import Taxonomy
 from foreread.runtime.stored import Stored
 from foreread.writing.composer.lines import ALWAYS, CommonWording, Line
 
+# Cases that a clause remembers using it, of which a draft cites the first.
+_KEPT_SOURCES = 3
+# A normal clause contradicts a label if chance would put them together in at least this many cases,
+# since with fewer their never meeting proves nothing...
+_EXPECTED_TOGETHER = 3
+# ...and the archive has at most this share of that number, which allows for a mislabelled report.
+_HARDLY_EVER = 0.1
+
 
 class Wording(Stored):
-    """`cases[n]` is case n's text: lines by number, each with the punctuation after it."""
+    """The text of a section's archive cases, cut into clauses that they share.
+
+    `cases[n]` is case n's text: `lines` by number, each with the punctuation after it.
+    """
 
     lines: tuple[Line, ...]
     cases: tuple[tuple[tuple[int, str], ...], ...]
@@ -32,7 +43,7 @@ class Wording(Stored):
         numbers = {old: new for new, old in enumerate(users)}
         return Wording(
             lines=tuple(
-                self.lines[n]._replace(cases=tuple(own[:3]), uses=len(own))
+                self.lines[n]._replace(cases=tuple(own[:_KEPT_SOURCES]), uses=len(own))
                 for n, own in users.items()
             ),
             cases=tuple(tuple((numbers[n], end) for n, end in self.cases[case]) for case in kept),
@@ -107,7 +118,7 @@ def _with_usage(
             follows=after_finding[number] >= ALWAYS * len(users[number]),
             opens=opening[number] > len(users[number]) / 2,
             excludes=tuple(dict.fromkeys((*line.excludes, *excludes))),
-            cases=tuple(used[:3]),
+            cases=tuple(used[:_KEPT_SOURCES]),
             uses=len(used),
             position=round(float(np.mean(positions[number])), 3),
         )
@@ -118,4 +129,5 @@ def _contradicts(line: Line, together: int, expected: float, site: str | None) -
     if line.findings:
         return False
     same_organ = site != "" and (site in (None, line.site, *line.named_sites) or line.site is None)
-    return (expected >= 3 and together <= 0.1 * expected) or (same_organ and together == 0)
+    avoided = expected >= _EXPECTED_TOGETHER and together <= _HARDLY_EVER * expected
+    return avoided or (same_organ and together == 0)

@@ -11,22 +11,30 @@ from foreread.writing.composer.editing import Placed
 from foreread.writing.composer.lines import CommonWording, Line
 from foreread.writing.composer.wording import Wording, read_lines
 
+# Cases that are read again to learn what is routine wording. It bounds the wait for a first draft.
 _CUSTOMS_SAMPLE = 2000
+# The same text, starting with a letter, four or more times in a row.
 _LOOP = re.compile(r"(?s)(?=[^\W\d_])(.{2,300}?)\1{3,}")
+# Characters. A shorter repetition may be a row of like values, and no sign of a stuck model.
 _LONG_LOOP = 24
+_SEARCHED = 20_000  # characters searched for a loop, since the search is slow on long text
 
 
 def fault(reply: Reply) -> str | None:
     """Why an answer is no report at all."""
     if not re.search(r"[^\W\d_]", reply.text):
         return "was empty"
-    if any(len(loop[0]) >= _LONG_LOOP for loop in _LOOP.finditer(f"{reply.text[:20_000]} ")):
+    if any(len(loop[0]) >= _LONG_LOOP for loop in _LOOP.finditer(f"{reply.text[:_SEARCHED]} ")):
         return "repeats itself"
     return None if reply.finished else "was cut off"
 
 
 class Adopter:
-    """The identifier guard: a clause may use only words that the archive's patients share."""
+    """Reads a language model's text as clauses, and marks those that a draft may not use.
+
+    A clause may use only words that the archive's patients share, which keeps out any name that the
+    model remembers or makes up.
+    """
 
     def __init__(self, wording: Wording, taxonomy: Taxonomy, section: str) -> None:
         self._labeller = labeller = Labeller(taxonomy, section)

@@ -27,6 +27,8 @@ def load_pair(
 
 
 class MultimodalWriter:
+    """A writer that is an image-text model, tuned on the archive and saved with the model."""
+
     def __init__(self, folder: Path, shown: PromptSettings) -> None:
         model, self.prompter = load_pair(str(folder), shown, precision(), use_safetensors=True)
         self.model = model.to(device()).eval()

@@ -1,4 +1,4 @@
-"""Tune an image-text model to write the archive's reports (Fact-Flow stage 3, ORM-RAG's writer)."""
+"""Tune an image-text model to write the archive's reports."""
 
 import shutil
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ def train_writer(
     folder: Path,
     progress: Progress,
 ) -> Path:
-    """The folder of the tuned model, in `workshop`. Whatever is done there already is kept."""
+    """The folder of the tuned model, in `folder`. Whatever is done there already is kept."""
     finished, checkpoints = folder / "writer", folder / "checkpoints"
     if finished.exists():
         return finished
@@ -53,6 +53,7 @@ def train_writer(
         model = model.merge_and_unload() if settings.lora_rank else model
         longest = max(len(prompter.answer(report)) for _, report in examples)
         model.generation_config = GenerationConfig(  # type: ignore[no-untyped-call]
+            # Room for more than any training report. An answer that outruns it is taken as cut off.
             max_new_tokens=longest + longest // 4 + 16,
             eos_token_id=prompter.stop,
             pad_token_id=prompter.tokenizer.pad_token_id,

@@ -15,12 +15,13 @@ from foreread.llm.messages import Reply
 from foreread.study import File
 from foreread.writing.lm.settings import PromptSettings
 
+# Stands in for the similar cases where the retrieval gate trusts none.
 _NO_RELIABLE_CASE = "Warning: no similar case is reliable."
 
 
 @dataclass(frozen=True, slots=True)
 class PromptSection:
-    """One section that the study has images for. `similar` is its routed case's text, if any."""
+    """One section that the study has images for. `similar` is a trusted case's text, if any."""
 
     heading: str
     images: tuple[File, ...]
@@ -52,7 +53,7 @@ class StudyPrompt:
 
     def text(self, shown: PromptSettings) -> str:
         lines = []
-        if shown.retrieved:  # ORM-RAG Eq. 12
+        if shown.retrieved:  # only cases that the retrieval gate trusts, as in ORM-RAG Eq. 12
             lines.append(
                 f"Similar cases:\n{self.retrieved}" if self.retrieved else _NO_RELIABLE_CASE
             )
@@ -72,6 +73,6 @@ class StudyPrompt:
 
 
 class Writer(Protocol):
-    """Writes a whole report. Nothing of it reaches a draft before it is held to the evidence."""
+    """A language model that writes a whole report. Its text is then held to the evidence."""
 
     def write(self, prompt: StudyPrompt) -> Reply: ...

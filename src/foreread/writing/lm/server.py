@@ -11,6 +11,7 @@ from foreread.llm.messages import Reply, Request
 from foreread.writing.lm.prompt import StudyPrompt
 from foreread.writing.lm.settings import PromptSettings
 
+# A server charges for every image and pixel, and may refuse many, so both are bounded.
 _MOST_IMAGES = 8
 _IMAGE_SIZE = 512
 _TASK = (
@@ -23,6 +24,8 @@ _TASK = (
 
 
 class ServerWriter:
+    """A writer that is any model on a server, told the findings and never tuned on the archive."""
+
     def __init__(self, llm: Llm, shown: PromptSettings, language: str) -> None:
         self._llm, self._shown, self._task = llm, shown, _TASK.format(language=language)
 

@@ -12,13 +12,15 @@ class PromptSettings(Settings):
     """What a language-model writer is shown."""
 
     images: bool = True
-    labels: bool = True  # Fact-Flow
-    retrieved: bool = True  # ORM-RAG
+    labels: bool = True  # the findings to state, as in Fact-Flow
+    retrieved: bool = True  # the text of similar cases, as in ORM-RAG
     image_size: int = Field(192, ge=28, le=2048)
     image_tokens: int = Field(256, ge=1, le=100_000)  # for all of a study's images
 
 
 class WriterSettings(Settings):
+    """Which writer a model has and, for a multimodal one, how it is prompted and tuned."""
+
     kind: Literal["composer", "multimodal"] = "composer"
     model: str = "HuggingFaceTB/SmolVLM-256M-Instruct"
     prompt: PromptSettings = PromptSettings()

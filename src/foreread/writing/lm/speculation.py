@@ -9,6 +9,7 @@ from transformers import DynamicCache
 from foreread.writing.lm.tensors import continued
 
 _MATCHED = (24, 12, 6, 3)  # how much of the text so far a guess must share, the most first
+# Tokens guessed in one pass. The number grows while guesses are right, and shrinks when not.
 _SHORTEST, _LONGEST = 12, 96
 
 

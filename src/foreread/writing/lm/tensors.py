@@ -1,4 +1,4 @@
-"""Turn briefings into the tensors that a transformers image-text model reads."""
+"""Turn prompts into the tensors that a transformers image-text model reads."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,11 +10,13 @@ from transformers import AutoConfig, AutoProcessor
 from foreread.writing.lm.prompt import StudyPrompt
 from foreread.writing.lm.settings import PromptSettings
 
-IGNORED = -100
+IGNORED = -100  # PyTorch's mark for a target that the loss skips
 _MARK = "\ue000"  # stands for the report while a chat template is taken apart
 
 
 class PromptEncoder:
+    """Turns prompts and reports into one image-text model's tensors, by its chat template."""
+
     def __init__(self, name: str, shown: PromptSettings) -> None:
         self.processor: Any = AutoProcessor.from_pretrained(name)  # type: ignore[no-untyped-call]
         self.tokenizer, self._shown = self.processor.tokenizer, shown
