@@ -21,6 +21,7 @@ from foreread.runtime.parallel import is_first_process
 from foreread.runtime.progress import Progress, silent
 from foreread.runtime.settings import Settings
 from foreread.training.check import CheckResult, check_archive
+from foreread.training.extras import check_installed
 from foreread.training.labels import Labelling, label_archive
 
 if TYPE_CHECKING:
@@ -65,6 +66,7 @@ def train(
     With an `llm`, it labels the reports in place of the rules.
     """
     settings, findings = _given(plan, Plan) or Plan(), _given(taxonomy, Taxonomy)
+    check_installed(settings)
     if output is not None:
         model_folder.check_writable(Path(output))
     read = read_archive(Path(archive), columns)
@@ -157,6 +159,7 @@ def ablate(
 ) -> "Ablations":
     """Score both papers' ablation rows, or `only` some, and keep the results in `output`."""
     settings, findings = _given(plan, Plan) or Plan(), _given(taxonomy, Taxonomy)
+    check_installed(settings)
     read = read_archive(Path(archive), columns)
     if not any(study.split == "test" for study in read.studies):
         raise ArchiveError(

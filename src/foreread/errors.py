@@ -32,13 +32,19 @@ class ExchangeError(ForereadError):
     """A PACS cannot be reached, or refuses what it is asked."""
 
 
+def missing_extra(package: str | None, *extras: str) -> ForereadError:
+    """The error for a package that is installed on request, with the command that installs it."""
+    named = " and ".join(f"'{extra}'" for extra in extras)
+    return ForereadError(
+        f"This needs the package {package}. Install foreread with its {named} "
+        f'extra{"s" * (len(extras) > 1)}: pip install ".[{",".join(extras)}]"'
+    )
+
+
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
     """Around the imports of a feature whose libraries are installed on request."""
     try:
         yield
     except ModuleNotFoundError as error:
-        raise ForereadError(
-            f"This needs the package {error.name}. Install foreread with its '{extra}' extra: "
-            f'pip install ".[{extra}]"'
-        ) from error
+        raise missing_extra(error.name, extra) from error

@@ -27,7 +27,9 @@ def demo(
     import tempfile
 
     from foreread.archive.phantom.archive import SHOWCASE, write_phantom
+    from foreread.training.extras import check_installed
 
+    check_installed(foreread.Plan())
     if serve:
         with needs_extra("review"):
             from foreread.review.demo import serve_demo

@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from foreread.errors import needs_extra
 from foreread.runtime.pretrained import loading
+from foreread.vision.trunk.source import is_timm
 
 # The mean and spread of each colour, for a model that does not give its own.
 _IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -24,7 +25,7 @@ class Backbone(nn.Module):
 
     def __init__(self, name: str, size: int) -> None:
         super().__init__()
-        self.name, self.size, self._timm = name, size, _is_timm(name)
+        self.name, self.size, self._timm = name, size, is_timm(name)
         with self.explained():
             model, mean, std = _from_timm(name, size) if self._timm else _from_transformers(name)
         self.model: Any = model.eval()
@@ -65,13 +66,6 @@ def layer(output: Tensor) -> Layer:
 
 def _normalised(features: Tensor) -> Tensor:
     return functional.layer_norm(features, features.shape[-1:])
-
-
-def _is_timm(name: str) -> bool:
-    config = Path(name) / "config.json"
-    if config.is_file():
-        return '"pretrained_cfg"' in config.read_text("utf-8")
-    return name.startswith(("timm/", "hf-hub:")) or ("/" not in name and not Path(name).exists())
 
 
 def _from_timm(name: str, size: int) -> tuple[Any, Any, Any]:
