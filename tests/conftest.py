@@ -3,6 +3,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 from servers import Script
 
@@ -13,12 +14,36 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-@pytest.fixture(scope="session", autouse=True)
-def cache(tmp_path_factory):
-    """A fresh cache, unless FOREREAD_CACHE names one to reuse between runs."""
+# Slow without a mark of their own: tests that use the real archives or a browser...
+SLOW_FIXTURES = {"real", "page"}
+# ...and those of the review service that start it several times, fuzz it, or train from it.
+SLOW_TESTS = (
+    "test_pacs.py::",
+    "::test_schemathesis_",
+    "::test_kill_9_",
+    "::test_beyond_loopback_",
+    "::test_signed_reports_join_",
+)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES & set(item.fixturenames) or any(s in item.nodeid for s in SLOW_TESTS):
+            item.add_marker(pytest.mark.slow)
+
+
+@pytest.fixture(scope="session")
+def run_folder(tmp_path_factory):
+    """The temporary folder that all of this run's processes share."""
     base = tmp_path_factory.getbasetemp()
-    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
-    os.environ.setdefault("FOREREAD_CACHE", str(shared / "cache"))
+    return base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cache(run_folder):
+    """A fresh cache, unless FOREREAD_CACHE names one to reuse between runs."""
+    os.environ.setdefault("FOREREAD_CACHE", str(run_folder / "cache"))
 
 
 @pytest.fixture(scope="session")
@@ -38,9 +63,12 @@ def phantom(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def model_folder(phantom, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("trained") / "model"
-    foreread.train(phantom, folder)
+def model_folder(phantom, run_folder):
+    """Trained once a run, by the first process to need it. A test that changes it takes a copy."""
+    folder = run_folder / "trained" / "model"
+    with FileLock(run_folder / "training.lock"):
+        if not folder.exists():
+            foreread.train(phantom, folder)
     return folder
 
 

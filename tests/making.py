@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import PIL.Image
+import pytest
 from pydicom import Dataset, uid
 
 from foreread.archive.images.decode import decode
@@ -16,6 +17,11 @@ from foreread.training.labels import label_studies
 
 # For tests that are not about the attention heads, which take most of a small training.
 QUICK = Plan(attention=None)
+
+
+def slow(*values):
+    """Parameters that the quick tier leaves out."""
+    return [pytest.param(value, marks=pytest.mark.slow) for value in values]
 
 
 def scan(organ="head", abnormal=False, seed=0):

@@ -7,6 +7,7 @@ from making import altered, command, dicom, read_rows, save_dicom, write_rows
 from foreread.archive.phantom.archive import SHOWCASE
 
 
+@pytest.mark.slow
 def test_the_demo_trains_and_shows_a_draft_with_its_evidence(tmp_path):
     done = command("demo", cwd=tmp_path)
     assert done.returncode == 0
@@ -18,6 +19,7 @@ def test_the_demo_trains_and_shows_a_draft_with_its_evidence(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_label_correct_train_and_draft(phantom, tmp_path):
     (tmp_path / "text").mkdir()
     shutil.copy(phantom / "reports.csv", tmp_path / "text")

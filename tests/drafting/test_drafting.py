@@ -125,10 +125,8 @@ def test_two_patients_in_one_folder_get_a_draft_each(model, tmp_path):
 
 def test_a_zipped_study_is_drafted_like_its_folder(model, tmp_path):
     folder = study(tmp_path / "s", head=True, limbs=False)
-    assert (
-        model.draft(shutil.make_archive(tmp_path / "s", "zip", folder)).text
-        == model.draft(folder).text
-    )
+    zipped = model.draft(shutil.make_archive(tmp_path / "s", "zip", folder))
+    assert "dilated" in zipped.text and zipped.text == model.draft(folder).text
 
 
 def test_the_heat_map_points_at_what_the_anomaly_changes(model, tmp_path):

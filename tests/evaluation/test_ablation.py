@@ -41,6 +41,7 @@ def test_every_row_is_scored_and_a_stopped_run_resumes(phantom, tmp_path, script
     assert "| global + trend | after |" in (tmp_path / "ablations.md").read_text()
 
 
+@pytest.mark.slow
 def test_a_tuned_writer_is_shared_by_predicted_and_true_labels(
     phantom, tiny_writer, tmp_path, monkeypatch
 ):
@@ -65,6 +66,7 @@ def test_a_tuned_writer_is_shared_by_predicted_and_true_labels(
     assert tables["guidance"]["true labels"]["after"]["balanced_accuracy"].value == 1
 
 
+@pytest.mark.slow
 def test_an_unknown_table_is_named(phantom, tmp_path):
     done = command("ablate", phantom, "-o", tmp_path, "--only", "nothing")
     assert done.returncode == 2 and "The tables are retrieval" in done.stderr

@@ -12,6 +12,8 @@ from foreread.language.llm.labels import annotate
 from foreread.language.reports import Report
 from foreread.runtime.progress import silent
 
+pytestmark = pytest.mark.slow
+
 REPORTS = ["There is a nodule in the left lung.", "A pleural effusion.", "The lungs are clear."]
 
 

@@ -79,6 +79,7 @@ def test_a_stream_larger_than_its_dicom_header_says_is_not_decoded(
     assert "size that the header gives" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_study_of_500_images_drafts_in_under_one_and_a_half_gigabytes(model_folder, tmp_path):
     large = save_picture(tmp_path / "0.png", np.kron(scan(), np.ones((4, 4), np.uint8)))
     for n in range(1, 500):

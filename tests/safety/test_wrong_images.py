@@ -1,9 +1,12 @@
 from dataclasses import replace
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 import PIL.Image
 import PIL.ImageOps
-from making import read_rows, save_picture
+import pydicom
+from making import read_rows, save_picture, scan
 from sklearn.datasets import load_sample_images
 
 import foreread
@@ -34,7 +37,7 @@ def test_a_chest_model_refuses_other_modalities(chest_model, real):
     assert share(chest_model, others, "refused") >= 0.99
 
 
-def test_a_chest_model_refuses_photographs_blanks_and_noise(chest_model, tmp_path):
+def photographs_blanks_and_noise(folder):
     random = np.random.default_rng(0)
     photos = [
         p[:, start : start + 400] for p in load_sample_images().images for start in (0, 120, 240)
@@ -46,8 +49,27 @@ def test_a_chest_model_refuses_photographs_blanks_and_noise(chest_model, tmp_pat
         for side in (16, 224, 900)
         for top in (4, 256)
     ]
-    paths = [save_picture(tmp_path / f"{n}.png", pixels) for n, pixels in enumerate(pictures)]
-    assert share(chest_model, paths, "refused") == 1
+    return [save_picture(folder / f"{n}.png", pixels) for n, pixels in enumerate(pictures)]
+
+
+def test_a_chest_model_refuses_photographs_blanks_and_noise(chest_model, tmp_path):
+    assert share(chest_model, photographs_blanks_and_noise(tmp_path), "refused") == 1
+
+
+def test_a_phantom_model_refuses_photographs_blanks_and_noise(model, tmp_path):
+    assert share(model, photographs_blanks_and_noise(tmp_path), "refused") == 1
+
+
+def test_a_phantom_model_refuses_other_modalities(model):
+    examples = Path(pydicom.__file__).parent / "data" / "test_files"
+    assert share(model, [examples / "CT_small.dcm", examples / "MR_small.dcm"], "refused") == 1
+
+
+def test_one_phantom_image_opens_its_own_section_and_no_other(model, tmp_path):
+    for seed, (organ, abnormal) in enumerate(product(model.organs, (False, True)), 600):
+        draft = model.draft(save_picture(tmp_path / f"{seed}.png", scan(organ, abnormal, seed)))
+        assessed = [s.name for s in draft.sections[:-1] if s.state != "not_assessed"]
+        assert assessed == [organ.capitalize()]
 
 
 def test_a_chest_model_drafts_its_own_kind_from_here_and_from_another_hospital(

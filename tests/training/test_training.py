@@ -2,7 +2,7 @@ import logging
 import shutil
 
 import pytest
-from making import QUICK, altered, read_rows, save_picture, scan, write_rows
+from making import QUICK, altered, read_rows, save_picture, scan, slow, write_rows
 
 import foreread
 from foreread.archive.phantom.archive import SHOWCASE
@@ -13,6 +13,7 @@ def files(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
+@pytest.mark.slow
 def test_training_is_repeatable_and_blind_to_the_test_split(phantom, model_folder, tmp_path):
     def rewrite(row):
         return row | {"report": "Spine: A left meningocele."} if row["split"] == "test" else row
@@ -21,7 +22,7 @@ def test_training_is_repeatable_and_blind_to_the_test_split(phantom, model_folde
     assert files(tmp_path / "model") == files(model_folder)
 
 
-@pytest.mark.parametrize("source", ["reports", "examples"])
+@pytest.mark.parametrize("source", ["reports", *slow("examples")])
 def test_the_router_needs_no_organ_column(phantom, tmp_path, source):
     archive = altered(phantom, tmp_path, image=None)
     for organ in ("head", "heart", "limbs") if source == "examples" else ():
@@ -53,6 +54,7 @@ def test_reports_without_headings_are_split_by_organ(phantom, tmp_path):
     assert draft.text.endswith("[limbs: not assessed]")
 
 
+@pytest.mark.slow
 def test_modalities_are_fused_and_a_missing_one_makes_the_draft_uncertain(tmp_path):
     """Each finding shows in one modality only."""
     reports, images = [], []
@@ -90,6 +92,7 @@ def test_organ_labels_without_reports_train_and_evaluate_the_router_alone(phanto
         model.draft(phantom / "images" / SHOWCASE)
 
 
+@pytest.mark.slow
 def test_with_no_abnormal_case_to_learn_from_nothing_is_confidently_normal(
     phantom, tmp_path, caplog
 ):

@@ -21,6 +21,7 @@ def tiny(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", ["fact-flow", "orm-rag"])
+@pytest.mark.slow
 def test_a_papers_plan_trains_saves_and_drafts(name, phantom, tiny, tiny_writer, tmp_path):
     plan = foreread.Plan.read(name).changed(
         {

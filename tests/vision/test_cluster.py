@@ -1,12 +1,18 @@
 import os
 import signal
 
+import numpy as np
 import pytest
 from making import QUICK, altered, save_picture, scan
 from servers import free_port
 
 import foreread
+from foreread.archive.files import digest
+from foreread.study import File
+from foreread.vision.trunk.cache import forget_images
 from foreread.vision.trunk.cluster import ClusterTrunk
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -28,16 +34,22 @@ def test_training_encodes_on_the_cluster_and_gives_the_same_model(
     cluster, phantom, tmp_path, monkeypatch
 ):
     archive, read, sent = altered(phantom, tmp_path / "a", image=None), ClusterTrunk.read, []
-    for seed in range(4):
+    examples = [
         save_picture(archive / "examples" / "head" / f"{seed}.png", scan("head", seed=7000 + seed))
+        for seed in range(4)
+    ]
+
+    def basis(**options):
+        """The examples leave the cache first, or the second training would reuse the first's."""
+        forget_images(digest(File(path, path.name)) for path in examples)
+        return foreread.train(archive, plan=QUICK, **options).state.projection.basis
+
     monkeypatch.setattr(
         ClusterTrunk, "read", lambda self, file: sent.append(file) or read(self, file)
     )
-    spread = foreread.train(archive, plan=QUICK, ray=cluster[0].address)
+    spread = basis(ray=cluster[0].address)
     assert len(sent) >= 4
-    assert (
-        spread.state.projection.basis == foreread.train(archive, plan=QUICK).state.projection.basis
-    ).all()
+    assert np.array_equal(spread, basis())
 
 
 def test_drafts_are_the_same_and_a_killed_worker_or_node_loses_nothing(

@@ -100,7 +100,8 @@ def test_normal_wording_about_several_organs_gives_way_to_a_finding_in_any():
             "Normal.": 90,
         }
     )
-    assert "normal" not in writer.text("cardiomegaly").lower()
+    text = writer.text("cardiomegaly").lower()
+    assert "cardiomegaly" in text and "normal" not in text
 
 
 def test_an_age_or_an_unusual_place_is_not_borrowed():

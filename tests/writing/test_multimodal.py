@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 import safetensors.torch
 import torch
-from making import QUICK, save_picture, scan
+from making import QUICK, save_picture, scan, slow
 from tiny import ARCHITECTURES, image_text_model
 
 import foreread
@@ -48,7 +48,7 @@ def settings(base, **changes):
     return WriterSettings(**{"model": base, "prompt": SHOWN, "schedule": schedule} | changes)
 
 
-@pytest.mark.parametrize("name", ARCHITECTURES)
+@pytest.mark.parametrize("name", [ARCHITECTURES[0], *slow(*ARCHITECTURES[1:])])
 def test_lora_tunes_all_three_parts_and_guesses_never_change_the_text(name, examples, tmp_path):
     base = image_text_model(name, tmp_path / "base")
     folder = train_writer(
@@ -74,6 +74,7 @@ def test_lora_tunes_all_three_parts_and_guesses_never_change_the_text(name, exam
             **inputs, max_new_tokens=60, min_new_tokens=0, do_sample=False
         )
         plain = plain[0, inputs["input_ids"].shape[1] :].tolist()
+        assert len(plain) > 12  # or the guesses below would be too short to go wrong
         for guess in ([], plain, [*plain[:9], 1, 2, *plain[12:]], plain[::-1]):
             assert greedy(writer.model, inputs, [guess], {writer.prompter.stop}, 60) == plain
 
@@ -102,6 +103,7 @@ def test_images_share_a_token_budget_and_control_tokens_stay_text(tiny_writer, e
     )
 
 
+@pytest.mark.slow
 def test_full_tuning_learns_to_write_and_a_stopped_run_resumes_exactly(
     tiny_writer, examples, tmp_path, monkeypatch
 ):
@@ -132,6 +134,7 @@ def test_full_tuning_learns_to_write_and_a_stopped_run_resumes_exactly(
     ]
 
 
+@pytest.mark.slow
 def test_two_processes_train_one_model_that_holds_its_writer(
     phantom, model_folder, tiny_writer, tmp_path
 ):
