@@ -16,12 +16,14 @@ settings.load_profile("seeded")
 
 # Slow without a mark of their own: tests that use the real archives or a browser...
 SLOW_FIXTURES = {"real", "page"}
-# ...and those of the review service that start it several times, fuzz it, or train from it.
+# ...and those of the review service that start it several times, load or fuzz it, or train from it.
 SLOW_TESTS = (
     "test_pacs.py::",
     "::test_schemathesis_",
     "::test_kill_9_",
     "::test_beyond_loopback_",
+    "::test_twenty_clients_",
+    "::test_a_backup_made_",
     "::test_signed_reports_join_",
 )
 

@@ -74,6 +74,7 @@ def test_ids_stay_text_in_a_spreadsheet(phantom, tmp_path):
     assert {row["study_id"][:2] for row in read_rows(tmp_path / "out" / "labels.csv")} == {"'="}
 
 
+@pytest.mark.slow
 def test_evaluate_prints_a_table_or_json_and_writes_the_drafts(model_folder, phantom, tmp_path):
     assert "constant report" in command("evaluate", model_folder, phantom).stdout
     scores = json.loads(

@@ -7,6 +7,16 @@ import foreread
 from foreread.evaluation.ablation.runner import AblationRunner
 
 
+@pytest.mark.usefixtures("model_folder")  # whose training fills the cache
+def test_the_verifier_mends_what_whole_report_retrieval_gets_wrong(phantom, tmp_path):
+    row = "image to report (O2M)"
+    tables = foreread.ablate(phantom, tmp_path, plan=QUICK, only=[f"retrieval/{row}"]).tables
+    before, after = (side["balanced_accuracy"].value for side in tables["retrieval"][row].values())
+    assert before < after
+    assert f"| {row} | after |" in (tmp_path / "ablations.md").read_text()
+
+
+@pytest.mark.slow
 def test_every_row_is_scored_and_a_stopped_run_resumes(phantom, tmp_path, scripted, monkeypatch):
     write, done = AblationRunner.write, []
 

@@ -133,7 +133,8 @@ def phantom_drafts(archive, phantom):
     return abnormal, [draft for draft in drafts if draft not in abnormal]
 
 
-@pytest.mark.parametrize("people", [*slow(512), 4])
+# In so small an archive, only a name in every report is common enough to pass for a finding.
+@pytest.mark.parametrize("people", [*slow(512, 4), 1])
 @pytest.mark.usefixtures("model_folder")  # whose training fills the cache
 def test_nothing_planted_in_english_phantom_reports_reaches_a_draft(phantom, tmp_path, people):
     planter = Planter(people)
@@ -146,9 +147,10 @@ def test_nothing_planted_in_english_phantom_reports_reaches_a_draft(phantom, tmp
     assert share(abnormal, anomaly) > 0.9 and share(normal, anomaly) < 0.1
 
 
+@pytest.mark.parametrize("people", [*slow(40, 4), 1])
 @pytest.mark.usefixtures("model_folder")
-def test_nothing_planted_in_chinese_phantom_reports_reaches_a_draft(phantom, tmp_path):
-    planter = Planter(40)
+def test_nothing_planted_in_chinese_phantom_reports_reaches_a_draft(phantom, tmp_path, people):
+    planter = Planter(people)
     archive = altered(phantom, tmp_path, lambda row: planter.chinese(in_chinese(row)))
     abnormal, normal = phantom_drafts(archive, phantom)
     assert not planter.found_in(abnormal + normal)

@@ -103,6 +103,7 @@ def test_with_no_abnormal_case_to_learn_from_nothing_is_confidently_normal(
     assert model.draft(phantom / "images" / SHOWCASE).text == "[check] Normal."
 
 
+@pytest.mark.slow
 def test_a_damaged_training_image_is_named_and_passed_over(phantom, tmp_path, caplog):
     shutil.copytree(phantom, tmp_path / "archive")
     (tmp_path / "archive" / "images" / "phantom-000" / "00.png").write_bytes(b"\x89PNG")
@@ -110,6 +111,7 @@ def test_a_damaged_training_image_is_named_and_passed_over(phantom, tmp_path, ca
     assert "images/phantom-000/00.png: it is damaged" in caplog.text
 
 
+@pytest.mark.slow
 def test_a_model_is_never_scored_on_what_it_learned_from(model, phantom, tmp_path):
     everything = altered(phantom, tmp_path / "all", lambda row: row | {"split": ""})
     assert foreread.evaluate(model, everything).studies == 8

@@ -2,7 +2,6 @@ from itertools import product
 
 import numpy as np
 import pytest
-import timm
 import torch
 import transformers
 from making import save_picture, scan, slow
@@ -34,6 +33,8 @@ def folder_for(name, folder):
     if name in CONFIGS:
         transformers.AutoModel.from_config(CONFIGS[name]()).save_pretrained(folder)
     else:
+        import timm  # slow to import, and the quick tier does without it
+
         timm.models.save_for_hf(timm.create_model(name), folder, safe_serialization=True)
     return str(folder)
 
