@@ -41,12 +41,12 @@ def jobs(given):
     for kind in ("JPEG", "DICOM"):
         for size in (SMALL, LARGE):
             folder = given.work / "part"
-            own = write_archive(studies[:size], folder, kind == "DICOM")
+            written = write_archive(studies[:size], folder, kind == "DICOM")
             compare(
                 f"`check`, {size} {kind} studies",
                 "hashing and decoding each image",
                 lambda folder=folder: command("check", folder),
-                lambda own=own: python(BASELINES, "decoder", *paths(own)),
+                lambda written=written: python(BASELINES, "decoder", *paths(written)),
                 1,
             )
     for size in (SMALL, len(studies)):
@@ -93,7 +93,7 @@ def _small(given, kind, studies):
     )
     row(f"`draft --format {form}`, {SMALL} {kind} studies", "bare encoder, scaled", ours, bare)
     if kind == "DICOM":
-        own = write_archive(
+        written = write_archive(
             [study for study in studies if study.split != "test"][:SMALL], folder, True
         )
         ours = seconds(lambda: command("train", folder, "-o", given.work / "small"))
@@ -101,7 +101,7 @@ def _small(given, kind, studies):
             f"`train`, {SMALL} {kind} studies",
             "bare encoder, scaled",
             ours,
-            _bare_seconds(paths(own)),
+            _bare_seconds(paths(written)),
         )
     os.environ["FOREREAD_CACHE"] = kept
 
@@ -109,10 +109,11 @@ def _small(given, kind, studies):
 def _export(given, studies):
     """Of a store in which every study was signed with its true report."""
     from foreread.draft import DraftSection
-    from foreread.review.accounts import User
     from foreread.review.report import SectionInReview
-    from foreread.review.store import studies as rows
+    from foreread.review.store import files
+    from foreread.review.store import studies as records
     from foreread.review.store.database import Store
+    from foreread.review.store.users import User
     from foreread.review.workflow import signing
     from foreread.review.workflow.intake import take_in
     from foreread.study import File
@@ -127,14 +128,16 @@ def _export(given, studies):
                 store, [File(p, f"{study.id}/{p.name}") for p in paths([study])], "b"
             ).studies
             with store.writing() as database:
-                found = rows.load(database, number)
-                found.due, found.work.sections = (
+                record = records.load(database, number)
+                record.due, record.report.sections = (
                     None,
                     [SectionInReview.of(DraftSection("", "normal", text=study.report))],
                 )
-                found.work.organs = {kept.label: "" for kept in rows.images_of(database, number)}
-                rows.save(database, found)
-            signing.sign(store, number, found.version, signer, False)
+                record.report.organs = {
+                    image.label: "" for image in files.images_of(database, number)
+                }
+                records.save(database, record)
+            signing.sign(store, number, record.version, signer, False)
         compare(
             f"`export`, {size} signed studies",
             "copying the store",

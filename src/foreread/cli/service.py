@@ -172,10 +172,11 @@ def password(
     """Set an account's password, for when no admin can log in."""
     with needs_extra("review"):
         from foreread.review.accounts import SHORTEST_PASSWORD, Accounts
+        from foreread.review.store.audit import TERMINAL
         from foreread.review.store.database import Store
 
     accounts = Accounts(Store(store))
     typed = typer.prompt("New password", hide_input=True, confirmation_prompt=True, err=True)
     if len(typed) < SHORTEST_PASSWORD:
         raise foreread.ForereadError(f"A password needs {SHORTEST_PASSWORD} characters or more.")
-    accounts.set_password(name, typed, "(terminal)")
+    accounts.set_password(name, typed, TERMINAL)

@@ -7,32 +7,24 @@ import time
 from collections import deque
 from contextlib import suppress
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated
 
 import argon2
-from pydantic import BaseModel, StringConstraints
+from pydantic import StringConstraints
 
 from foreread.review.refusals import Conflict, Forbidden, Missing, TooOften, Unknown
-from foreread.review.store.database import Database, Store, record
+from foreread.review.store import audit, credentials, users
+from foreread.review.store.credentials import Token
+from foreread.review.store.database import Store
+from foreread.review.store.users import Role, User
 from foreread.review.typed_text import Name, Typed
 
-Role = Literal["viewer", "editor", "signer"]
 SHORTEST_PASSWORD = 10
 Password = Annotated[str, StringConstraints(min_length=SHORTEST_PASSWORD, max_length=200)]
 
 SESSION_SECONDS = 12 * 3600
 _FAILURE_SECONDS = 300
 _FAILURES_A_NAME, _FAILURES_AN_ADDRESS = 10, 50
-
-
-class User(BaseModel):
-    """An editor uploads and edits; a signer also signs. An admin manages accounts."""
-
-    name: str
-    full_name: str
-    organisation: str
-    role: Role
-    admin: bool
 
 
 class NewUser(Typed):
@@ -44,21 +36,16 @@ class NewUser(Typed):
     admin: bool = False
 
 
-class Token(BaseModel):
-    id: int
-    label: str
-
-
 class Accounts:
     def __init__(self, store: Store) -> None:
         self._store, self._hasher = store, argon2.PasswordHasher()
         self._hashing = threading.Semaphore(2)  # each hash takes 64 MB
         self._lock, self._failures = threading.Lock(), deque[tuple[float, str, str]]()
-        self.invitation = None if self.users() else secrets.token_urlsafe(24)
+        self.invitation = None if self.list_users() else secrets.token_urlsafe(24)
 
-    def users(self) -> list[User]:
+    def list_users(self) -> list[User]:
         with self._store.reading() as database:
-            return [User(**row) for row in database.execute("SELECT * FROM users ORDER BY name")]
+            return users.everyone(database)
 
     def add_first(self, invitation: str, user: NewUser) -> None:
         """The first-run link works once."""
@@ -70,86 +57,76 @@ class Accounts:
             self.invitation = None
 
     def add(self, user: NewUser, by: str) -> None:
-        values = user.model_dump() | {"password": self._hash(user.password)}
+        hashed = self._hash(user.password)
         with self._store.writing() as database:
-            if database.execute("SELECT 1 FROM users WHERE name = :name", values).fetchone():
+            if not users.add(database, User(**user.model_dump(exclude={"password"})), hashed):
                 raise Conflict(f"There is already an account named {user.name}.")
-            database.execute(
-                "INSERT INTO users VALUES "
-                "(:name, :full_name, :organisation, :role, :admin, :password)",
-                values,
-            )
-            record(database, by, "added account", detail=f"{user.name}, {user.role}")
+            audit.record(database, by, "added account", detail=f"{user.name}, {user.role}")
 
     def remove(self, name: str, by: str) -> None:
         if name.casefold() == by.casefold():
             raise Conflict("An account cannot remove itself.")
         with self._store.writing() as database:
-            if not database.execute("DELETE FROM users WHERE name = ?", (name,)).rowcount:
+            if not users.remove(database, name):
                 raise Missing("There is no such account.")
-            record(database, by, "removed account", detail=name)
+            audit.record(database, by, "removed account", detail=name)
 
     def set_password(self, name: str, password: str, by: str) -> None:
         """It also ends the account's sessions and tokens."""
         hashed = self._hash(password)
         with self._store.writing() as database:
-            change = "UPDATE users SET password = ? WHERE name = ?"
-            if not database.execute(change, (hashed, name)).rowcount:
+            if not users.set_password(database, name, hashed):
                 raise Missing("There is no such account.")
-            database.execute("DELETE FROM credentials WHERE user = ? COLLATE NOCASE", (name,))
-            record(database, by, "set password", detail=name)
+            credentials.remove_all_of(database, name)
+            audit.record(database, by, "set password", detail=name)
 
     def check_password(self, name: str, password: str, address: str) -> str:
         """The account's own spelling of its name."""
         attempt = self._count_attempt(name.strip().casefold(), address)
         with self._store.reading() as database:
-            row = database.execute("SELECT * FROM users WHERE name = ?", (name.strip(),)).fetchone()
+            account = users.password_of(database, name.strip())
         decoy = self._decoy  # so that an unknown name takes as long to refuse
         with self._hashing, suppress(argon2.exceptions.VerificationError):
-            if self._hasher.verify(row["password"] if row else decoy, password) and row:
+            if self._hasher.verify(account.hashed if account else decoy, password) and account:
                 with self._lock, suppress(ValueError):
                     self._failures.remove(attempt)
-                return str(row["name"])
-        if row:
+                return account.name
+        if account:
             with self._store.writing() as database:
-                record(database, row["name"], "gave a wrong password")
+                audit.record(database, account.name, "gave a wrong password")
         raise Unknown("The name or the password is wrong.")
 
     def issue(self, name: str, label: str | None = None) -> str:
         """A token or, with no label, a session. Only its digest is kept."""
-        secret, now = secrets.token_urlsafe(32), time.time()
+        secret, expires = (
+            secrets.token_urlsafe(32),
+            None if label else time.time() + SESSION_SECONDS,
+        )
         with self._store.writing() as database:
-            database.execute("DELETE FROM credentials WHERE expires < ?", (now,))
-            database.execute(
-                "INSERT INTO credentials (digest, user, label, expires) VALUES (?, ?, ?, ?)",
-                (_digest(secret), name, label, None if label else now + SESSION_SECONDS),
+            credentials.remove_expired(database)
+            credentials.add(database, _digest(secret), name, label, expires)
+            audit.record(
+                database, name, "made a token" if label else "logged in", detail=label or ""
             )
-            record(database, name, "made a token" if label else "logged in", detail=label or "")
         return secret
 
     def holder(self, secret: str) -> User | None:
         with self._store.reading() as database:
-            row = database.execute(
-                "SELECT users.* FROM credentials JOIN users ON name = user "
-                "WHERE digest = ? AND (expires IS NULL OR expires > ?)",
-                (_digest(secret), time.time()),
-            ).fetchone()
-        return User(**row) if row else None
+            return credentials.holder(database, _digest(secret))
 
     def tokens(self, name: str) -> list[Token]:
-        own = "SELECT id, label FROM credentials WHERE user = ? AND label IS NOT NULL"
         with self._store.reading() as database:
-            return [Token(**row) for row in database.execute(own, (name,))]
+            return credentials.tokens_of(database, name)
 
     def end_session(self, secret: str) -> None:
         with self._store.writing() as database:
-            _revoke(database, "digest = ?", _digest(secret), label=False)
+            credentials.remove_session(database, _digest(secret))
 
     def revoke_token(self, name: str, token: int) -> None:
         with self._store.writing() as database:
-            if not _revoke(database, "user = ? AND id = ?", name, token, label=True):
+            if not credentials.remove_token(database, name, token):
                 raise Missing("There is no such token.")
-            record(database, name, "revoked a token")
+            audit.record(database, name, "revoked a token")
 
     def _count_attempt(self, name: str, address: str) -> tuple[float, str, str]:
         """An attempt counts as failed until it succeeds, so that many at once are counted too."""
@@ -172,11 +149,6 @@ class Accounts:
     def _hash(self, password: str) -> str:
         with self._hashing:
             return self._hasher.hash(password)
-
-
-def _revoke(database: Database, which: str, *values: object, label: bool) -> int:
-    statement = f"DELETE FROM credentials WHERE {which} AND (label IS NOT NULL) = ?"
-    return database.execute(statement, (*values, label)).rowcount
 
 
 def _digest(secret: str) -> str:

@@ -55,15 +55,15 @@ class Options:
 def serve(model: Model, store: Store, options: Options, say: Callable[[str], None]) -> None:
     """Until it is interrupted."""
     _check_tls(options)
-    desk, accounts = StudyDrafter(model, store), Accounts(store)
-    steps = [partial(queue.draft_next, desk)]
+    drafter, accounts = StudyDrafter(model, store), Accounts(store)
+    steps = [partial(queue.draft_next, drafter)]
     if options.send_to:
         steps.append(partial(queue.send_next, store, sender(options.send_to)))
     pacs = Dicomweb(options.pacs) if options.pacs else None
     with ExitStack() as running:
         _claim(store, running)
         listener = running.enter_context(_listener(options.host, options.port))
-        queue.queue_outdated(desk)
+        queue.queue_outdated(drafter)
         workers = [running.enter_context(queue.Worker(step)) for step in steps]
 
         def wake() -> None:
@@ -76,7 +76,7 @@ def serve(model: Model, store: Store, options: Options, say: Callable[[str], Non
             port = running.enter_context(receiving(*where, options.senders, keep))
             say(f"Receiving DICOM as {TITLE} on port {port}.")
         names = frozenset(name.lower() for name in (*_LOOPBACK, options.host, *options.names))
-        app = application(Service(desk, accounts, wake, bool(options.send_to), pacs), names)
+        app = application(Service(drafter, accounts, wake, bool(options.send_to), pacs), names)
         settings = uvicorn.Config(
             app,
             lifespan="off",

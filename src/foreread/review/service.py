@@ -13,7 +13,7 @@ from foreread.review.workflow.drafting import StudyDrafter
 class Service:
     """`wake` tells the workers that there is something new. `sends` is whether a PACS is named."""
 
-    desk: StudyDrafter
+    drafter: StudyDrafter
     accounts: Accounts
     wake: Callable[[], None]
     sends: bool
@@ -21,4 +21,4 @@ class Service:
 
     @property
     def store(self) -> Store:
-        return self.desk.store
+        return self.drafter.store

@@ -4,7 +4,6 @@ import os
 import shutil
 import sqlite3
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from importlib.resources import files
@@ -17,12 +16,14 @@ from foreread.study import File
 Database = sqlite3.Connection
 
 DATABASE = "review.sqlite"
-_WAIT_SECONDS = 60
-_ONE_LOOK_SECONDS = 600
+_WAIT_SECONDS = 60  # for the writer before, which may be listing thousands of files
 
 
 class Store:
-    """Whatever a call has returned from is on the disk."""
+    """The folder in which a service keeps its studies, reports and accounts.
+
+    Whatever a call has returned from is on the disk. `scratch` is for files on their way in.
+    """
 
     def __init__(self, folder: Path, *, create: bool = False) -> None:
         self.folder, self.scratch = folder, folder / "scratch"
@@ -50,6 +51,7 @@ class Store:
 
     @contextmanager
     def reading(self) -> Iterator[Database]:
+        """The database as it stands at one moment, whatever is written meanwhile."""
         with closing(self.connect()) as database:
             database.execute("BEGIN")
             yield database
@@ -66,7 +68,7 @@ class Store:
         return self.folder / "files" / digest[:2] / digest
 
     def keep(self, file: File, digest: str) -> None:
-        """Before any row names the file, so that no row names one that is not there."""
+        """Copy a file in. Do so before listing it, so that no row names a missing file."""
         target = self.path(digest)
         if target.exists():
             return
@@ -84,16 +86,6 @@ class Store:
             os.fsync(handle)
             os.close(handle)
 
-    def saw(self, user: str, action: str, study: int | None = None) -> None:
-        """Record a look, once for all the requests of some minutes."""
-        recent = "SELECT 1 FROM audit WHERE study IS ? AND action = ? AND user = ? AND time > ?"
-        with self.reading() as database:
-            since = time.time() - _ONE_LOOK_SECONDS
-            known = database.execute(recent, (study, action, user, since)).fetchone()
-        if not known:
-            with self.writing() as database:
-                record(database, user, action, study)
-
     def _migrate(self) -> None:
         steps = sorted(files(__package__).joinpath("migrations").iterdir(), key=str)
         with closing(self.connect()) as database:
@@ -107,13 +99,3 @@ class Store:
             for number, step in enumerate(steps[version:], version + 1):
                 script = step.read_text("utf-8")
                 database.executescript(f"BEGIN; {script}; PRAGMA user_version = {number}; COMMIT")
-
-
-def record(
-    database: Database, user: str, action: str, study: int | None = None, detail: str = ""
-) -> None:
-    """Add to the audit trail, in the transaction of what it records."""
-    database.execute(
-        "INSERT INTO audit (time, user, action, study, detail) VALUES (?, ?, ?, ?, ?)",
-        (time.time(), user, action, study, detail),
-    )

@@ -3,20 +3,25 @@
 from collections.abc import Callable
 from contextlib import closing
 
-from foreread.review.store.database import Store, record
+from foreread.review.store import audit
+from foreread.review.store.database import Store
 
 
 def forget_patient(store: Store, patient: str, also: Callable[[set[str]], None]) -> int:
-    """How many studies went. `also` gets their files' digests. The audit trail keeps no detail."""
+    """Remove the patient's studies, and say how many there were.
+
+    `also` gets the digests of their files, to remove what was computed from them. The audit trail
+    keeps its entries, without their details.
+    """
     with store.writing() as database:
-        own = "SELECT id FROM studies WHERE json_extract(subject, '$.patient_id') = ?"
-        numbers = [number for (number,) in database.execute(own, (patient,))]
-        listed = f"SELECT digest FROM files WHERE study IN ({own})"
+        theirs = "SELECT id FROM studies WHERE json_extract(subject, '$.patient_id') = ?"
+        numbers = [number for (number,) in database.execute(theirs, (patient,))]
+        listed = f"SELECT digest FROM files WHERE study IN ({theirs})"
         digests = {digest for (digest,) in database.execute(listed, (patient,))}
         for number in numbers:
             database.execute("UPDATE audit SET detail = '' WHERE study = ?", (number,))
             database.execute("DELETE FROM studies WHERE id = ?", (number,))
-            record(database, "(terminal)", "removed the patient", number)
+            audit.record(database, audit.TERMINAL, "removed the patient", number)
         # The files go first: if this is cut short, running it again still finds them.
         if digests:
             also(digests)

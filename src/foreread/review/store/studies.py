@@ -1,42 +1,35 @@
-"""A study's row in the store, and its files."""
+"""The table of studies."""
 
 import json
+import time
+from enum import IntEnum
 from typing import Literal
 
-from pydantic import BaseModel, Json
+from pydantic import BaseModel, Field, Json
 
-from foreread.exchange.document import Document
-from foreread.exchange.measurements import Measurement
-from foreread.exchange.subject import Instance, Subject
+from foreread.exchange.subject import Subject
 from foreread.review.refusals import Conflict, Missing
 from foreread.review.report import ReportInReview
-from foreread.review.store.database import Database, Store
-from foreread.study import File, Image, Study
+from foreread.review.store.database import Database
 
 Status = Literal["waiting", "drafted", "refused", "signed", "dismissed"]
 
 
-class Kept(BaseModel):
-    """A file. `late` means that it came after the report was signed."""
+class Urgency(IntEnum):
+    """How near the top of the worklist a study stands. The numbers are stored and sorted by."""
 
-    id: int
-    digest: str
-    name: str
-    instance: Json[Instance] | None
-    measurements: Json[list[Measurement]] | None
-    late: bool
-
-    @property
-    def label(self) -> str:
-        """Its name in drafts. The number tells apart two files of one name."""
-        return f"{self.id}: {self.name}"
-
-    def file(self, store: Store) -> File:
-        return File(store.path(self.digest), self.label)
+    NORMAL = 0
+    UNCERTAIN = 1
+    ABNORMAL = 2
 
 
-class Row(BaseModel):
-    """`version` counts changes of any kind, and `arrivals` those of the files."""
+class StudyRecord(BaseModel):
+    """A study as the store holds it, with its report under review.
+
+    `due` is when it is to be drafted next, if at all, and `attempts` how often that has been tried.
+    `version` counts changes of any kind, and `arrivals` those of the files. `model` is the id of
+    the model that drafted it. `problems` name the files sent with it that could not be used.
+    """
 
     id: int
     name: str
@@ -47,60 +40,65 @@ class Row(BaseModel):
     attempts: int
     arrivals: int
     version: int
-    urgency: int
+    urgency: Urgency
     model: str
     problems: Json[list[str]]
-    work: Json[ReportInReview]
+    report: Json[ReportInReview] = Field(validation_alias="work")
 
     def check_unsigned(self) -> None:
         if self.status == "signed":
             raise Conflict("The report is signed and cannot change. Add an addendum.")
 
 
-def load(database: Database, study: int) -> Row:
+def add(database: Database, key: str, name: str, subject: Subject) -> int:
+    """The id of a new, waiting study. Files that arrive later find it by its `key`."""
+    [study] = database.execute(
+        "INSERT INTO studies (key, name, subject, received) VALUES (?, ?, ?, ?) RETURNING id",
+        (key, name, subject.model_dump_json(), time.time()),
+    ).fetchone()
+    return int(study)
+
+
+def with_key(database: Database, key: str) -> int | None:
+    row = database.execute("SELECT id FROM studies WHERE key = ?", (key,)).fetchone()
+    return int(row["id"]) if row else None
+
+
+def load(database: Database, study: int) -> StudyRecord:
     row = database.execute("SELECT * FROM studies WHERE id = ?", (study,)).fetchone()
     if row is None:
         raise Missing("There is no such study.")
-    return Row(**row)
+    return StudyRecord(**row)
 
 
-def save(database: Database, row: Row) -> None:
-    row.version += 1
+def save(database: Database, record: StudyRecord) -> None:
+    """Write what may have changed, as the study's next version."""
+    record.version += 1
+    as_json = {
+        "subject": record.subject.model_dump_json(),
+        "problems": json.dumps(record.problems),
+        "report": record.report.model_dump_json(),
+    }
     database.execute(
-        "UPDATE studies SET subject = ?, problems = ?, work = ?, status = ?, due = ?, "
-        "attempts = ?, arrivals = ?, version = ?, urgency = ?, model = ? WHERE id = ?",
-        (
-            *(row.subject.model_dump_json(), json.dumps(row.problems), row.work.model_dump_json()),
-            *(row.status, row.due, row.attempts, row.arrivals, row.version, row.urgency, row.model),
-            row.id,
-        ),
+        "UPDATE studies SET subject = :subject, problems = :problems, work = :report, "
+        "status = :status, due = :due, attempts = :attempts, arrivals = :arrivals, "
+        "version = :version, urgency = :urgency, model = :model WHERE id = :id",
+        dict(record) | as_json,
     )
 
 
-def files_of(database: Database, study: int) -> list[Kept]:
-    rows = database.execute("SELECT * FROM files WHERE study = ? ORDER BY id", (study,))
-    return [Kept(**row) for row in rows]
+def next_due(database: Database) -> int | None:
+    """The study that has waited longest to be drafted."""
+    first = "SELECT id FROM studies WHERE due <= ? ORDER BY due LIMIT 1"
+    row = database.execute(first, (time.time(),)).fetchone()
+    return int(row["id"]) if row else None
 
 
-def images_of(database: Database, study: int) -> list[Kept]:
-    return [kept for kept in files_of(database, study) if kept.measurements is None]
-
-
-def image_of(database: Database, study: int, image: int) -> Kept:
-    one = "SELECT * FROM files WHERE study = ? AND id = ? AND measurements IS NULL"
-    if (row := database.execute(one, (study, image)).fetchone()) is None:
-        raise Missing("The study has no such image.")
-    return Kept(**row)
-
-
-def reports_of(database: Database, study: int) -> list[Document]:
-    """The signed report, and then the same with each addendum."""
+def drafted_by_another(database: Database, model: str) -> list[int]:
+    """The unsigned studies on the worklist that another model drafted, and that are not yet due."""
     rows = database.execute(
-        "SELECT document FROM reports WHERE study = ? ORDER BY number", (study,)
+        "SELECT id FROM studies "
+        "WHERE status IN ('drafted', 'refused') AND due IS NULL AND model != ? ORDER BY id",
+        (model,),
     )
-    return [Document.model_validate_json(document) for (document,) in rows]
-
-
-def as_study(store: Store, database: Database, row: Row) -> Study:
-    images = tuple(Image(kept.file(store)) for kept in images_of(database, row.id))
-    return Study(row.name, images, problems=tuple(row.problems))
+    return [study for (study,) in rows]

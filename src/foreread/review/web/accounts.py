@@ -3,8 +3,10 @@
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 
-from foreread.review.accounts import SESSION_SECONDS, NewUser, Password, Token, User
+from foreread.review.accounts import SESSION_SECONDS, NewUser, Password
 from foreread.review.service import Service
+from foreread.review.store.credentials import Token
+from foreread.review.store.users import User
 from foreread.review.typed_text import Key, Name, Typed
 from foreread.review.web.guards import COOKIE, Admin, Number, Running, Viewer
 
@@ -94,7 +96,7 @@ def revoke_token(service: Running, user: Viewer, token: Number) -> None:
 
 @router.get("/users")
 def list_users(service: Running, _: Admin) -> list[User]:
-    return service.accounts.users()
+    return service.accounts.list_users()
 
 
 @router.post("/users", status_code=204)

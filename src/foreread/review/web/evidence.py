@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from foreread.errors import ModelError
 from foreread.review.refusals import Missing
 from foreread.review.service import Service
-from foreread.review.store import studies
+from foreread.review.store import audit, files
 from foreread.review.web import pictures
 from foreread.review.web.guards import Number, Running, Viewer
 from foreread.study import File
@@ -55,7 +55,7 @@ def read_heat_map(
     """An overlay of what raises a finding's score or, with none named, that of any abnormality."""
     file = _file(service, user.name, study, image)
     try:
-        heat = service.desk.model.heat_map(file, section, finding, frame)
+        heat = service.drafter.model.heat_map(file, section, finding, frame)
     except ModelError as error:
         raise Missing(str(error)) from error
     return Response(pictures.overlay(heat), media_type="image/png")
@@ -64,7 +64,7 @@ def read_heat_map(
 @router.get("/cases/{case}")
 def read_case(service: Running, _: Viewer, case: str, section: str = "") -> Case:
     try:
-        return Case(text=service.desk.model.case_text(case, section))
+        return Case(text=service.drafter.model.case_text(case, section))
     except ModelError as error:
         raise Missing(str(error)) from error
 
@@ -72,13 +72,13 @@ def read_case(service: Running, _: Viewer, case: str, section: str = "") -> Case
 @router.get("/cases/{case}/thumbnail", **_image("image/jpeg"))
 def read_thumbnail(service: Running, _: Viewer, case: str, section: str = "") -> Response:
     try:
-        return Response(service.desk.model.thumbnail(case, section), media_type="image/jpeg")
+        return Response(service.drafter.model.thumbnail(case, section), media_type="image/jpeg")
     except ModelError as error:
         raise Missing(str(error)) from error
 
 
 def _file(service: Service, user: str, study: int, image: int) -> File:
     with service.store.reading() as database:
-        kept = studies.image_of(database, study, image)
-    service.store.saw(user, "saw images", study)
-    return kept.file(service.store)
+        stored = files.image_of(database, study, image)
+    audit.record_look(service.store, user, "saw images", study)
+    return stored.file(service.store)

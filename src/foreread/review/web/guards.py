@@ -11,9 +11,10 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from foreread.review.accounts import Accounts, User
+from foreread.review.accounts import Accounts
 from foreread.review.refusals import Forbidden, Refusal, Unknown
 from foreread.review.service import Service
+from foreread.review.store.users import User
 
 COOKIE = "foreread_session"
 PAGE_HEADER = "x-foreread"

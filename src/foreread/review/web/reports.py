@@ -8,8 +8,7 @@ from pydantic import Field
 from foreread.exchange.document import Form
 from foreread.exchange.formats import FILE_TYPES, render
 from foreread.review.refusals import Missing
-from foreread.review.store import studies
-from foreread.review.store.database import record
+from foreread.review.store import audit, files, studies
 from foreread.review.typed_text import Key, Prose, Typed
 from foreread.review.web import views
 from foreread.review.web.guards import Editor, Number, Running, Signer, Viewer
@@ -56,29 +55,29 @@ class Addendum(Signing):
 @router.put("/text")
 def edit(service: Running, user: Editor, study: Number, change: Edit) -> views.Detail:
     editing.edit(service.store, study, change.section, change.revision, change.text, user.name)
-    return views.detail(service.desk, study)
+    return views.detail(service.drafter, study)
 
 
 @router.post("/confirmations")
 def confirm(service: Running, user: Editor, study: Number, checked: Checked) -> views.Detail:
     """Say that an uncertain section has been checked, or that an organ was not assessed."""
     editing.confirm(service.store, study, checked.section, checked.revision, user.name)
-    return views.detail(service.desk, study)
+    return views.detail(service.drafter, study)
 
 
 @router.put("/findings")
 def switch_finding(service: Running, user: Editor, study: Number, switch: Switch) -> views.Detail:
     """Rewrite a section with or without a finding. What was typed is kept."""
-    section = service.desk.model.writing.sections.get(switch.section)
+    section = service.drafter.model.writing.sections.get(switch.section)
     if section is None or switch.finding not in section.labels:
         raise Missing("The model has no such finding in that section.")
-    service.desk.correct(
+    service.drafter.correct(
         study,
         user.name,
         lambda corrections: corrections.switching(switch.section, switch.finding, switch.stated),
         f"{switch.section}: {switch.finding} {'on' if switch.stated else 'off'}",
     )
-    return views.detail(service.desk, study)
+    return views.detail(service.drafter, study)
 
 
 @router.put("/images/{image}/organ")
@@ -87,13 +86,13 @@ def move_image(
 ) -> views.Detail:
     """Rewrite the sections that the image leaves and joins. What was typed is kept."""
     with service.store.reading() as database:
-        label = studies.image_of(database, study, image).label
-    if move.organ not in service.desk.model.organs:
+        label = files.image_of(database, study, image).label
+    if move.organ not in service.drafter.model.organs:
         raise Missing("The model has no such organ.")
-    service.desk.correct(
+    service.drafter.correct(
         study, user.name, lambda old: old.moving(label, move.organ), f"{label} to {move.organ}"
     )
-    return views.detail(service.desk, study)
+    return views.detail(service.drafter, study)
 
 
 @router.put("/sensitivity")
@@ -101,27 +100,27 @@ def set_sensitivity(
     service: Running, user: Editor, study: Number, point: OperatingPoint
 ) -> views.Detail:
     """Rewrite at a point that called this share of held-out abnormal sections abnormal."""
-    service.desk.correct(
+    service.drafter.correct(
         study,
         user.name,
         lambda old: old.model_copy(update={"sensitivity": point.sensitivity}),
         f"sensitivity {point.sensitivity}",
     )
-    return views.detail(service.desk, study)
+    return views.detail(service.drafter, study)
 
 
 @router.post("/signature")
 def sign(service: Running, user: Signer, study: Number, seen: Signing) -> views.Detail:
     signing.sign(service.store, study, seen.version, user, service.sends)
     service.wake()
-    return views.detail(service.desk, study)
+    return views.detail(service.drafter, study)
 
 
 @router.post("/addenda")
 def add_addendum(service: Running, user: Signer, study: Number, addendum: Addendum) -> views.Detail:
     signing.add_addendum(service.store, study, addendum.version, addendum.text, user, service.sends)
     service.wake()
-    return views.detail(service.desk, study)
+    return views.detail(service.drafter, study)
 
 
 @router.get(
@@ -138,7 +137,7 @@ def download(
     """The latest signed report, or else the unsigned draft."""
     with service.store.writing() as database:
         document = signing.current(database, studies.load(database, study))
-        record(database, user.name, "downloaded", study, form)
+        audit.record(database, user.name, "downloaded", study, form)
     suffix, media_type = FILE_TYPES[form]
     name = f"{'report' if document.signature else 'draft'}-{study}.{suffix}"
     headers = {"content-disposition": f'attachment; filename="{name}"'}

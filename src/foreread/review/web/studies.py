@@ -19,6 +19,8 @@ from foreread.errors import ArchiveError
 from foreread.exchange.pulling import pull_study
 from foreread.review.refusals import Conflict, Missing
 from foreread.review.service import Service
+from foreread.review.store import audit
+from foreread.review.store.worklist import Shelf
 from foreread.review.typed_text import Line, Name, Typed
 from foreread.review.web import views
 from foreread.review.web.guards import Editor, Number, Running, Viewer
@@ -50,14 +52,14 @@ class Dismissal(Typed):
 def list_studies(
     service: Running,
     user: Viewer,
-    shelf: views.Shelf = "open",
+    shelf: Shelf = "open",
     search: Annotated[str, Query(max_length=200)] = "",
     limit: Annotated[int, Query(ge=1, le=500)] = 100,
     offset: Annotated[int, Query(ge=0, le=2**31)] = 0,
 ) -> list[views.Summary]:
     """The worklist: abnormal studies, then uncertain ones, the oldest first."""
-    service.store.saw(user.name, "saw the worklist")
-    return views.worklist(service.desk, shelf, search, limit, offset)
+    audit.record_look(service.store, user.name, "saw the worklist")
+    return views.summaries(service.drafter, shelf, search, limit, offset)
 
 
 @router.post("/studies", status_code=202, max_body_size=limits.UPLOAD_BYTES)
@@ -93,13 +95,13 @@ async def read_study(
     service: Running, user: Viewer, study: Number, wait: Annotated[float, Query(ge=0, le=60)] = 0
 ) -> views.Detail:
     """With `wait`, the answer is held for up to that many seconds while a draft is due."""
-    deadline, drafts = time.monotonic() + wait, service.desk.drafts
-    shown = await run_in_threadpool(views.detail, service.desk, study)
-    await run_in_threadpool(service.store.saw, user.name, "saw", study)
+    deadline, drafts = time.monotonic() + wait, service.drafter.drafts
+    shown = await run_in_threadpool(views.detail, service.drafter, study)
+    await run_in_threadpool(audit.record_look, service.store, user.name, "saw", study)
     while shown.progress is not None and time.monotonic() < deadline:
         await asyncio.sleep(_POLL_SECONDS)
-        if drafts != (drafts := service.desk.drafts):
-            shown = await run_in_threadpool(views.detail, service.desk, study)
+        if drafts != (drafts := service.drafter.drafts):
+            shown = await run_in_threadpool(views.detail, service.drafter, study)
     return shown
 
 
@@ -109,14 +111,14 @@ def name_patient(service: Running, user: Editor, study: Number, patient: Patient
     day = patient.study_date.isoformat().replace("-", "") if patient.study_date else ""
     values = {"patient_id": patient.patient_id, "patient_name": patient.patient_name, "date": day}
     editing.name_patient(service.store, study, patient.version, values, user.name)
-    return views.detail(service.desk, study)
+    return views.detail(service.drafter, study)
 
 
 @router.put("/studies/{study}/dismissal")
 def dismiss(service: Running, user: Editor, study: Number, dismissal: Dismissal) -> views.Detail:
     """Take a study off the worklist, or put it back."""
     editing.set_dismissed(service.store, study, dismissal.dismissed, user.name)
-    return views.detail(service.desk, study)
+    return views.detail(service.drafter, study)
 
 
 def _take(service: Service, uploads: list[UploadFile], user: str, into: int | None) -> Received:

@@ -10,22 +10,12 @@ from foreread.exchange.measurements import Measurement
 from foreread.exchange.subject import iso_date
 from foreread.review.merging import origins, pieces
 from foreread.review.report import SectionInReview
-from foreread.review.store import studies
+from foreread.review.store import files, outbox, reports, studies, worklist
 from foreread.review.store.database import Database
+from foreread.review.store.studies import StudyRecord
 from foreread.review.workflow.drafting import StudyDrafter
 
-Shelf = Literal["open", "signed", "dismissed"]
-
-_SHELVES: dict[Shelf, str] = {
-    "open": "(status IN ('waiting', 'drafted', 'refused') OR (status = 'signed' AND urgency > 0)) "
-    "AND {found} ORDER BY urgency DESC, received",
-    "signed": "status = 'signed' AND {found} ORDER BY received DESC",
-    "dismissed": "status = 'dismissed' AND {found} ORDER BY received DESC",
-}
-_FOUND = (
-    "instr(lower(name || ' ' || json_extract(subject, '$.patient_id') || ' ' "
-    "|| replace(json_extract(subject, '$.patient_name'), '^', ' ')), lower(?))"
-)
+DeliveryStage = Literal["none", "waiting", "sent"]
 
 
 class Summary(BaseModel):
@@ -93,7 +83,7 @@ class ReportView(BaseModel):
     uid: str
     text: str
     signed: str
-    delivery: Literal["none", "waiting", "sent"]
+    delivery: DeliveryStage
     delivery_error: str
 
 
@@ -113,57 +103,61 @@ class Detail(Summary):
     reports: list[ReportView]
 
 
-def worklist(
-    desk: StudyDrafter, shelf: Shelf, search: str, limit: int, offset: int
+def summaries(
+    drafter: StudyDrafter, shelf: worklist.Shelf, search: str, limit: int, offset: int
 ) -> list[Summary]:
-    query = f"SELECT * FROM studies WHERE {_SHELVES[shelf].format(found=_FOUND)} LIMIT ? OFFSET ?"
-    with desk.store.reading() as database:
-        rows = database.execute(query, (search.strip(), limit, offset))
-        return [_summary(desk, studies.Row(**row)) for row in rows]
+    with drafter.store.reading() as database:
+        records = worklist.search(database, shelf, search.strip(), limit, offset)
+    return [_summary(drafter, record) for record in records]
 
 
-def detail(desk: StudyDrafter, study: int) -> Detail:
-    with desk.store.reading() as database:
-        row, files = studies.load(database, study), studies.files_of(database, study)
-        reports = _reports(database, study)
-    work, numbers = row.work, {kept.label: kept.id for kept in files}
+def detail(drafter: StudyDrafter, study: int) -> Detail:
+    with drafter.store.reading() as database:
+        record, stored_files = studies.load(database, study), files.of_study(database, study)
+        signed = _reports(database, study)
+    report, numbers = record.report, {stored.label: stored.id for stored in stored_files}
     return Detail(
-        **dict(_summary(desk, row)),
-        has_headers=any(kept.instance for kept in files),
-        language=work.language,
-        model=row.model,
-        sensitivity=work.corrections.sensitivity,
-        warnings=list(work.warnings),
-        obstacles=list(work.obstacles()),
-        organs=list(desk.model.organs),
+        **dict(_summary(drafter, record)),
+        has_headers=any(stored.instance for stored in stored_files),
+        language=report.language,
+        model=record.model,
+        sensitivity=report.corrections.sensitivity,
+        warnings=list(report.warnings),
+        obstacles=list(report.obstacles()),
+        organs=list(drafter.model.organs),
         images=[
-            ImageView(id=kept.id, name=kept.name, organ=work.organs.get(kept.label), late=kept.late)
-            for kept in files
-            if kept.measurements is None
+            ImageView(
+                id=stored.id,
+                name=stored.name,
+                organ=report.organs.get(stored.label),
+                late=stored.late,
+            )
+            for stored in stored_files
+            if stored.measurements is None
         ],
-        measurements=[one for kept in files for one in kept.measurements or ()],
-        sections=[_section(section, numbers) for section in work.sections],
-        reports=reports,
+        measurements=[m for stored in stored_files for m in stored.measurements or ()],
+        sections=[_section(section, numbers) for section in report.sections],
+        reports=signed,
     )
 
 
-def _summary(desk: StudyDrafter, row: studies.Row) -> Summary:
-    named = (f.name for section in row.work.sections for f in section.drafted.findings)
+def _summary(drafter: StudyDrafter, record: StudyRecord) -> Summary:
+    named = (f.name for section in record.report.sections for f in section.drafted.findings)
     return Summary(
-        id=row.id,
-        name=row.name,
-        patient_id=row.subject.patient_id,
-        patient_name=row.subject.name,
-        birth_date=iso_date(row.subject.birth_date),
-        date=iso_date(row.subject.date),
-        description=row.subject.description,
-        received=datetime.fromtimestamp(row.received, UTC),
-        status=row.status,
-        priority=("normal", "uncertain", "abnormal")[row.urgency],
+        id=record.id,
+        name=record.name,
+        patient_id=record.subject.patient_id,
+        patient_name=record.subject.name,
+        birth_date=iso_date(record.subject.birth_date),
+        date=iso_date(record.subject.date),
+        description=record.subject.description,
+        received=datetime.fromtimestamp(record.received, UTC),
+        status=record.status,
+        priority=("normal", "uncertain", "abnormal")[record.urgency],
         findings=[name for name in dict.fromkeys(named) if ", " not in name],
-        progress=None if row.due is None else desk.progress.get(row.id, 0),
-        late_images=row.status == "signed" and row.urgency > 0,
-        version=row.version,
+        progress=None if record.due is None else drafter.progress.get(record.id, 0),
+        late_images=record.status == "signed" and record.urgency > 0,
+        version=record.version,
     )
 
 
@@ -213,16 +207,22 @@ def _sentences(text: str, drafted: DraftSection) -> list[SentenceView]:
 
 def _reports(database: Database, study: int) -> list[ReportView]:
     views = []
-    for document in studies.reports_of(database, study):
-        out = database.execute("SELECT * FROM outbox WHERE report = ?", (document.uid,)).fetchone()
+    for document in reports.of_study(database, study):
+        delivery = outbox.delivery_of(database, document.uid)
         views.append(
             ReportView(
                 number=document.number,
                 uid=document.uid,
                 text=document.text,
                 signed=document.closing,
-                delivery="none" if out is None else "sent" if out["due"] is None else "waiting",
-                delivery_error=out["error"] if out else "",
+                delivery=_stage(delivery),
+                delivery_error=delivery.error if delivery else "",
             )
         )
     return views
+
+
+def _stage(delivery: outbox.Delivery | None) -> DeliveryStage:
+    if delivery is None:
+        return "none"
+    return "sent" if delivery.due is None else "waiting"

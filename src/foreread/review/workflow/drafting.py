@@ -8,14 +8,14 @@ from foreread.drafting.corrections import Corrections
 from foreread.drafting.model import Model
 from foreread.language.rules.lexicon import lexicon
 from foreread.review.refusals import Conflict
-from foreread.review.store import studies
-from foreread.review.store.database import Store, record
+from foreread.review.store import audit, files, studies
+from foreread.review.store.database import Store
 from foreread.runtime.progress import Progress
+from foreread.study import Image, Study
 from foreread.vision.trunk.cache import ImageCache
 
 T = TypeVar("T")
 
-MODEL = "(model)"  # who the audit trail says drafted; no account can have this name
 _LOCKS = 64
 
 
@@ -32,7 +32,7 @@ class StudyDrafter:
 
     def draft(self, study: int) -> None:
         self.correct(
-            study, MODEL, lambda corrections: corrections, f"model {self.model.contents.id}"
+            study, audit.MODEL, lambda corrections: corrections, f"model {self.model.contents.id}"
         )
 
     def correct(
@@ -42,32 +42,41 @@ class StudyDrafter:
         with self._locks[study % _LOCKS]:
             with self.store.reading() as database:
                 before = studies.load(database, study)
-                images = studies.as_study(self.store, database, before)
+                images = tuple(Image(s.file(self.store)) for s in files.images_of(database, study))
             before.check_unsigned()
-            if user != MODEL and not before.work.sections:
+            if user != audit.MODEL and not before.report.sections:
                 raise Conflict("The study has no draft.")
-            corrections = change(before.work.corrections)
+            to_draft = Study(before.name, images, problems=tuple(before.problems))
+            corrections = change(before.report.corrections)
             try:
                 [(_, seen)] = self.model.observe(
-                    [images], self._cache, corrections.organs, self._watch(study)
+                    [to_draft], self._cache, corrections.organs, self._watch(study)
                 )
             finally:
                 self.progress.pop(study, None)
             names = self.model.organs or ("",)
-            draft = self.model.drafter.draft(images, seen, corrections)
+            draft = self.model.drafter.draft(to_draft, seen, corrections)
             with self.store.writing() as database:
-                row = studies.load(database, study)
-                row.check_unsigned()
-                row.work.corrections = corrections
-                row.work.take(draft, self.rules, user)
-                row.work.organs = {one.image.file.name: names[one.organ] for one in seen.images}
-                row.model, row.urgency, row.attempts = self.model.contents.id, row.work.urgency, 0
-                if row.status != "dismissed":
-                    row.status = "drafted" if row.work.sections else "refused"
-                if row.arrivals == before.arrivals:
-                    row.due = None
-                studies.save(database, row)
-                record(database, user, "drafted" if user == MODEL else "corrected", study, detail)
+                record = studies.load(database, study)
+                record.check_unsigned()
+                record.report.corrections = corrections
+                record.report.take(draft, self.rules, user)
+                record.report.organs = {
+                    one.image.file.name: names[one.organ] for one in seen.images
+                }
+                record.model, record.urgency, record.attempts = (
+                    self.model.contents.id,
+                    studies.Urgency(record.report.urgency),
+                    0,
+                )
+                if record.status != "dismissed":
+                    record.status = "drafted" if record.report.sections else "refused"
+                if record.arrivals == before.arrivals:
+                    record.due = None
+                studies.save(database, record)
+                audit.record(
+                    database, user, "drafted" if user == audit.MODEL else "corrected", study, detail
+                )
             self.drafts += 1
 
     def _watch(self, study: int) -> Progress:

@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from foreread.language.rules.lexicon import lexicon
 from foreread.review.refusals import Conflict, Missing
 from foreread.review.report import SectionInReview, wording
-from foreread.review.store import studies
-from foreread.review.store.database import Store, record
+from foreread.review.store import audit, files, studies
+from foreread.review.store.database import Store
+from foreread.review.store.studies import StudyRecord
 
 
 def edit(store: Store, study: int, name: str, revision: int, text: str, user: str) -> None:
@@ -17,53 +18,55 @@ def edit(store: Store, study: int, name: str, revision: int, text: str, user: st
 
 def confirm(store: Store, study: int, name: str, revision: int, user: str) -> None:
     """The user has checked an uncertain section, or agrees that an organ was not assessed."""
-    with _section(store, study, name, revision, user, "confirmed") as (section, row):
+    with _section(store, study, name, revision, user, "confirmed") as (section, record):
         section.confirmed = True
         if section.drafted.state == "not_assessed":
-            words = section.unassessed(lexicon(row.work.language))
+            words = section.unassessed(lexicon(record.report.language))
             section.change(section.text.replace(wording(section.drafted), words), user)
 
 
 def name_patient(store: Store, study: int, version: int, values: dict[str, str], user: str) -> None:
     """For pictures, which have no headers to say whose they are."""
     with store.writing() as database:
-        row = studies.load(database, study)
-        row.check_unsigned()
-        if any(kept.instance for kept in studies.files_of(database, study)):
+        record = studies.load(database, study)
+        record.check_unsigned()
+        if any(stored.instance for stored in files.of_study(database, study)):
             raise Conflict("The study's DICOM headers name its patient.")
-        if row.version != version:
+        if record.version != version:
             raise Conflict("The study has changed since it was shown. Look at it again.")
-        row.subject = row.subject.model_copy(update=values)
-        studies.save(database, row)
-        record(database, user, "named the patient", study, ", ".join(values.values()))
+        record.subject = record.subject.model_copy(update=values)
+        studies.save(database, record)
+        audit.record(database, user, "named the patient", study, ", ".join(values.values()))
 
 
 def set_dismissed(store: Store, study: int, dismissed: bool, user: str) -> None:
     """Take a study off the worklist or put it back. Nothing is deleted."""
     with store.writing() as database:
-        row = studies.load(database, study)
-        if row.status == "signed":
-            row.urgency = 0
+        record = studies.load(database, study)
+        if record.status == "signed":
+            record.urgency = studies.Urgency.NORMAL
         elif dismissed:
-            row.status = "dismissed"
+            record.status = "dismissed"
         else:
-            row.status = "drafted" if row.work.sections else "waiting" if row.due else "refused"
-        studies.save(database, row)
-        record(database, user, "dismissed" if dismissed else "restored", study)
+            record.status = (
+                "drafted" if record.report.sections else "waiting" if record.due else "refused"
+            )
+        studies.save(database, record)
+        audit.record(database, user, "dismissed" if dismissed else "restored", study)
 
 
 @contextmanager
 def _section(
     store: Store, study: int, name: str, revision: int, user: str, action: str
-) -> Iterator[tuple[SectionInReview, studies.Row]]:
+) -> Iterator[tuple[SectionInReview, StudyRecord]]:
     with store.writing() as database:
-        row = studies.load(database, study)
-        row.check_unsigned()
-        section = next((s for s in row.work.sections if s.drafted.name == name), None)
+        record = studies.load(database, study)
+        record.check_unsigned()
+        section = next((s for s in record.report.sections if s.drafted.name == name), None)
         if section is None:
             raise Missing("The report has no such section.")
         if section.revision != revision:
             raise Conflict(f"{section.changed_by} has changed this section since it was shown.")
-        yield section, row
-        studies.save(database, row)
-        record(database, user, action, study, f"{name}: {section.text}")
+        yield section, record
+        studies.save(database, record)
+        audit.record(database, user, action, study, f"{name}: {section.text}")

@@ -10,8 +10,8 @@ from foreread.archive.files import opened
 from foreread.draft import headed
 from foreread.errors import ForereadError
 from foreread.language.rules.lexicon import lexicon
-from foreread.review.store import studies
-from foreread.review.store.database import Store, record
+from foreread.review.store import audit, files, reports, studies
+from foreread.review.store.database import Store
 from foreread.runtime.progress import Progress
 from foreread.study import Image, Study
 
@@ -28,23 +28,21 @@ def export_archive(
     if folder.exists() and any(folder.iterdir()):
         raise ForereadError(f"{folder} is not empty. Choose a new folder.")
     with store.reading() as database:
-        counts = dict(
-            database.execute("SELECT study, count(*) FROM reports GROUP BY study").fetchall()
-        )
+        counts = reports.count_by_study(database)
     signed = list(_signed(store, [study for study, count in counts.items() if count == 1]))
     if not signed:
         raise ForereadError(f"{store.folder} has no signed report without an addendum.")
-    everything, reports, images = [*earlier, *signed], [], []
+    everything, report_rows, image_rows = [*earlier, *signed], [], []
     for number, study in enumerate(progress(everything, "Copying studies", len(everything))):
         (folder / "images" / str(number)).mkdir(0o700, parents=True)
         folder.chmod(0o700)
         known = {"study_id": study.id, "patient_id": study.patient_id, "split": study.split}
-        reports.append(known | {"report": study.report})
+        report_rows.append(known | {"report": study.report})
         for at, image in enumerate(study.images):
             path = f"images/{number}/{at}"
             with opened(image.file) as source, (folder / path).open("wb") as copy:
                 shutil.copyfileobj(source, copy)
-            images.append(
+            image_rows.append(
                 {
                     "study_id": study.id,
                     "path": path,
@@ -52,22 +50,26 @@ def export_archive(
                     "modality": image.modality,
                 }
             )
-    for name, rows in (("images", images), ("reports", reports)):
-        lines = (f"{json.dumps(row, ensure_ascii=False)}\n" for row in rows)
+    for name, rows in (("images", image_rows), ("reports", report_rows)):
+        lines = (f"{json.dumps(record, ensure_ascii=False)}\n" for record in rows)
         (folder / f"{name}.jsonl").write_text("".join(lines), "utf-8")
     with store.writing() as database:
-        record(database, "(terminal)", "exported signed reports", detail=str(len(signed)))
+        audit.record(database, audit.TERMINAL, "exported signed reports", detail=str(len(signed)))
     return ExportCounts(len(signed), len(counts) - len(signed))
 
 
 def _signed(store: Store, numbers: Iterable[int]) -> Iterator[Study]:
     for number in numbers:
         with store.reading() as database:
-            row, kept = studies.load(database, number), studies.images_of(database, number)
-        rules, organs = lexicon(row.work.language), row.work.organs
+            record, stored = studies.load(database, number), files.images_of(database, number)
+        rules, organs = lexicon(record.report.language), record.report.organs
         # "Not assessed" would be learned as the way to describe an organ.
-        written = (s for s in row.work.sections if s.text.strip() not in ("", s.unassessed(rules)))
+        written = (
+            s for s in record.report.sections if s.text.strip() not in ("", s.unassessed(rules))
+        )
         lines = (headed(s.drafted.heading, s.text) for s in written)
-        images = (Image(k.file(store), organs[k.label] or None) for k in kept if k.label in organs)
-        name = row.subject.study_uid
-        yield Study(name, tuple(images), "\n".join(lines), row.subject.patient_id or name)
+        images = (
+            Image(s.file(store), organs[s.label] or None) for s in stored if s.label in organs
+        )
+        name = record.subject.study_uid
+        yield Study(name, tuple(images), "\n".join(lines), record.subject.patient_id or name)

@@ -1,6 +1,5 @@
 """Take files into the store, each into its own patient's study."""
 
-import json
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -18,8 +17,9 @@ from foreread.exchange.measurements import Measurement, measurements
 from foreread.exchange.structured_report import MANUFACTURER
 from foreread.exchange.subject import Instance, Subject, derived_uid, header_of, instance_of
 from foreread.review.refusals import Conflict, Refusal, TooLarge
-from foreread.review.store import studies
-from foreread.review.store.database import Database, Store, record
+from foreread.review.store import audit, files, studies
+from foreread.review.store.database import Database, Store
+from foreread.review.store.studies import StudyRecord
 from foreread.runtime.cache import fingerprint
 from foreread.runtime.parallel import in_order
 from foreread.study import File
@@ -60,10 +60,10 @@ class _Group:
 
 
 def take_in(
-    store: Store, files: Iterable[File], user: str, wait: float = 0, into: int | None = None
+    store: Store, sent: Iterable[File], user: str, wait: float = 0, into: int | None = None
 ) -> Received:
     """A study is drafted once nothing has arrived for `wait` seconds. Repeats change nothing."""
-    found = take_inventory(files)
+    found = take_inventory(sent)
     damaged = [(file, f"{file.name} was not used: {reason}.") for file, reason in found.damaged]
     unused = [problem for _, problem in damaged]
     groups: dict[str, _Group] = {}
@@ -126,54 +126,52 @@ def _by_folder(pictures: Sequence[File]) -> Iterable[_Group]:
         yield _Group(folder.name or arrivals[0].file.name, Subject(study_uid=uid), arrivals)
 
 
-def _row(database: Database, group: _Group, into: int | None) -> studies.Row:
-    known = database.execute("SELECT id FROM studies WHERE key = ?", (group.key,)).fetchone()
+def _row(database: Database, group: _Group, into: int | None) -> StudyRecord:
+    known = studies.with_key(database, group.key)
     if into is not None:
         headed = group.subject != Subject(study_uid=group.subject.study_uid)
-        if headed and (known is None or known["id"] != into):
+        if headed and known != into:
             raise Conflict("These images' headers say that they belong to another study.")
         return studies.load(database, into)
-    if known is None:
-        known = database.execute(
-            "INSERT INTO studies (key, name, subject, received) VALUES (?, ?, ?, ?) RETURNING id",
-            (group.key, group.name, group.subject.model_dump_json(), time.time()),
-        ).fetchone()
-    return studies.load(database, known["id"])
+    return studies.load(
+        database, known or studies.add(database, group.key, group.name, group.subject)
+    )
 
 
 def _add(
-    database: Database, row: studies.Row, group: _Group, problems: list[str], user: str, wait: float
+    database: Database,
+    record: StudyRecord,
+    group: _Group,
+    problems: list[str],
+    user: str,
+    wait: float,
 ) -> int:
-    signed, added, images = row.status == "signed", 0, 0
+    signed, added, images = record.status == "signed", 0, 0
     for arrival in group.arrivals:
         measured = arrival.measurements
-        new = database.execute(
-            "INSERT OR IGNORE INTO files (study, key, digest, name, instance, measurements, late) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (
-                row.id,
-                arrival.instance.uid if arrival.instance else arrival.digest,
-                arrival.digest,
-                PurePosixPath(arrival.file.name).name[:200],
-                arrival.instance and json.dumps(arrival.instance),
-                measured and json.dumps([one.model_dump() for one in measured]),
-                signed,
-            ),
-        ).rowcount
+        key = arrival.instance.uid if arrival.instance else arrival.digest
+        name = PurePosixPath(arrival.file.name).name[:200]
+        listed = files.NewFile(key, arrival.digest, name, arrival.instance, measured)
+        new = files.add(database, record.id, listed, late=signed)
         added, images = added + new, images + new * (measured is None)
-    [count] = database.execute("SELECT count(*) FROM files WHERE study = ?", (row.id,)).fetchone()
-    if count > limits.IMAGES_A_STUDY:
+    if files.count(database, record.id) > limits.IMAGES_A_STUDY:
         raise TooLarge(f"A study may have at most {limits.IMAGES_A_STUDY:,} files.")
     if added:
         if images and signed:
-            row.urgency = 1  # back onto the worklist, until someone has looked
+            record.urgency = (
+                studies.Urgency.UNCERTAIN
+            )  # back onto the worklist, until someone has looked
         elif not signed:
-            row.problems = list(dict.fromkeys([*row.problems, *problems]))
-            row.due, row.attempts, row.arrivals = time.time() + wait, 0, row.arrivals + 1
-            row.status = "drafted" if row.work.sections else "waiting"
-        studies.save(database, row)
-        record(database, user, "added files", row.id, str(added))
-    return row.id
+            record.problems = list(dict.fromkeys([*record.problems, *problems]))
+            record.due, record.attempts, record.arrivals = (
+                time.time() + wait,
+                0,
+                record.arrivals + 1,
+            )
+            record.status = "drafted" if record.report.sections else "waiting"
+        studies.save(database, record)
+        audit.record(database, user, "added files", record.id, str(added))
+    return record.id
 
 
 def require_some(received: Received) -> Received:

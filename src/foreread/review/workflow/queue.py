@@ -8,11 +8,10 @@ from collections.abc import Callable
 from pydicom import Dataset
 
 from foreread.errors import ForereadError
-from foreread.exchange.document import Document
 from foreread.exchange.structured_report import structured_report
-from foreread.review.store import studies
-from foreread.review.store.database import Store, record
-from foreread.review.workflow.drafting import MODEL, StudyDrafter
+from foreread.review.store import audit, outbox, reports, studies
+from foreread.review.store.database import Store
+from foreread.review.workflow.drafting import StudyDrafter
 
 _IDLE_SECONDS = 0.25
 _DRAFT_ATTEMPTS = 3
@@ -53,57 +52,55 @@ class Worker:
                 self._woken.wait(_IDLE_SECONDS)
 
 
-def queue_outdated(desk: StudyDrafter) -> None:
+def queue_outdated(drafter: StudyDrafter) -> None:
     """Unsigned drafts by another model are drafted again, since their evidence was that model's."""
-    with desk.store.writing() as database:
-        database.execute(
-            "UPDATE studies SET due = ?, attempts = 0 "
-            "WHERE status IN ('drafted', 'refused') AND due IS NULL AND model != ?",
-            (time.time(), desk.model.contents.id),
-        )
+    with drafter.store.writing() as database:
+        for study in studies.drafted_by_another(database, drafter.model.contents.id):
+            record = studies.load(database, study)
+            record.due, record.attempts = time.time(), 0
+            studies.save(database, record)
 
 
-def draft_next(desk: StudyDrafter) -> bool:
+def draft_next(drafter: StudyDrafter) -> bool:
     """The attempt is counted first, so a study cannot bring the process down for ever."""
-    with desk.store.reading() as database:
-        first = "SELECT id FROM studies WHERE due <= ? ORDER BY due LIMIT 1"
-        if not (due := database.execute(first, (time.time(),)).fetchone()):
+    with drafter.store.reading() as database:
+        if (study := studies.next_due(database)) is None:
             return False
-    with desk.store.writing() as database:
-        row = studies.load(database, due["id"])
-        row.attempts += 1
-        if given_up := row.attempts > _DRAFT_ATTEMPTS:
-            row.work.warnings += ("Drafting failed, so the latest images have not been looked at.",)
-            row.due, row.urgency = None, max(row.urgency, 1)
-            row.status = "refused" if row.status == "waiting" else row.status
-            record(database, MODEL, "failed to draft", row.id)
-        studies.save(database, row)
+    with drafter.store.writing() as database:
+        record = studies.load(database, study)
+        record.attempts += 1
+        if given_up := record.attempts > _DRAFT_ATTEMPTS:
+            record.report.warnings += (
+                "Drafting failed, so the latest images have not been looked at.",
+            )
+            record.due, record.urgency = None, max(record.urgency, studies.Urgency.UNCERTAIN)
+            record.status = "refused" if record.status == "waiting" else record.status
+            audit.record(database, audit.MODEL, "failed to draft", record.id)
+        studies.save(database, record)
     if not given_up:
-        desk.draft(row.id)
+        drafter.draft(record.id)
     return True
 
 
 def send_next(store: Store, send: Callable[[Dataset], None]) -> bool:
     """A report keeps its UID, so a PACS that gets it twice, after a crash, holds it once."""
     with store.reading() as database:
-        due = database.execute(
-            "SELECT * FROM outbox JOIN reports ON uid = report WHERE due <= ? ORDER BY due LIMIT 1",
-            (time.time(),),
-        ).fetchone()
-    if not due:
-        return False
+        if (delivery := outbox.next_due(database)) is None:
+            return False
     try:
-        send(structured_report(Document.model_validate_json(due["document"])))
-        failure, again = "", None
+        with store.reading() as database:
+            document = reports.load(database, delivery.report)
+        send(structured_report(document))
     except Exception as error:  # whatever it was, the report must not block those behind it
         failure = str(error) if isinstance(error, ForereadError) else type(error).__name__
-        again = time.time() + min(2 ** min(due["attempts"], 10), _LONGEST_WAIT)
         _log.warning("A report was not sent, and will be sent again: %s", failure)
-    with store.writing() as database:
-        database.execute(
-            "UPDATE outbox SET due = ?, attempts = attempts + 1, error = ? WHERE report = ?",
-            (again, failure, due["uid"]),
-        )
-        if not failure:
-            record(database, "(outbox)", "sent to the PACS", due["study"], due["uid"])
+        again = time.time() + min(2**delivery.attempts, _LONGEST_WAIT)
+        with store.writing() as database:
+            outbox.mark_failed(database, delivery.report, failure, again)
+    else:
+        with store.writing() as database:
+            outbox.mark_sent(database, delivery.report)
+            audit.record(
+                database, audit.OUTBOX, "sent to the PACS", delivery.study, delivery.report
+            )
     return True

@@ -1,28 +1,28 @@
 """Sign a report, and add to one that is signed."""
 
-import time
 from datetime import UTC, datetime
 
 from foreread.draft import CHECK
 from foreread.exchange.document import Document, Passage, Signature
 from foreread.language.privacy.blanks import BLANK
-from foreread.review.accounts import User
 from foreread.review.refusals import Conflict, Refusal
-from foreread.review.store import studies
-from foreread.review.store.database import Database, Store, record
+from foreread.review.store import audit, files, outbox, reports, studies
+from foreread.review.store.database import Database, Store
+from foreread.review.store.studies import StudyRecord
+from foreread.review.store.users import User
 
 
 def sign(store: Store, study: int, version: int, user: User, send: bool) -> None:
     """`version` is what the signer saw. With `send`, the report also joins the outbox."""
     with store.writing() as database:
-        row = studies.load(database, study)
-        row.check_unsigned()
-        if row.due is not None:
+        record = studies.load(database, study)
+        record.check_unsigned()
+        if record.due is not None:
             raise Conflict("New images have arrived. Wait for the draft to take them in.")
-        _check_seen(row, version)
-        if obstacles := list(row.work.obstacles()):
+        _check_seen(record, version)
+        if obstacles := list(record.report.obstacles()):
             raise Conflict(" ".join(obstacles))
-        _file(database, row, _document(database, row, _signature(user)), user, send, "signed")
+        _file(database, record, _document(database, record, _signature(user)), user, send, "signed")
 
 
 def add_addendum(store: Store, study: int, version: int, text: str, user: User, send: bool) -> None:
@@ -30,27 +30,27 @@ def add_addendum(store: Store, study: int, version: int, text: str, user: User, 
     if not text.strip() or BLANK.search(text):
         raise Refusal("An addendum must have text, and no blank in square brackets.")
     with store.writing() as database:
-        row = studies.load(database, study)
-        if row.status != "signed":
+        record = studies.load(database, study)
+        if record.status != "signed":
             raise Conflict("Only a signed report takes an addendum.")
-        _check_seen(row, version)
-        signed = studies.reports_of(database, study)
+        _check_seen(record, version)
+        signed = reports.of_study(database, study)
         last, signature = signed[-1], _signature(user)
         passages = [*last.passages[:-1], _signed_off(last)]
         passages.append(Passage(f"Addendum {last.number}", text.strip()))
-        amended = _document(database, row, signature).model_copy(
+        amended = _document(database, record, signature).model_copy(
             update={"passages": tuple(passages), "replaces": last.uid, "number": last.number + 1}
         )
-        _file(database, row, amended, user, send, "added an addendum")
+        _file(database, record, amended, user, send, "added an addendum")
 
 
-def current(database: Database, row: studies.Row) -> Document:
+def current(database: Database, record: StudyRecord) -> Document:
     """The latest signed document, or else the draft as it stands."""
-    if signed := studies.reports_of(database, row.id):
+    if signed := reports.of_study(database, record.id):
         return signed[-1]
-    if not row.work.sections:
+    if not record.report.sections:
         raise Conflict("The study has no draft.")
-    return _document(database, row, None)
+    return _document(database, record, None)
 
 
 def _signed_off(document: Document) -> Passage:
@@ -59,20 +59,20 @@ def _signed_off(document: Document) -> Passage:
     return Passage(heading, f"{text}\n{document.closing}")
 
 
-def _document(database: Database, row: studies.Row, signature: Signature | None) -> Document:
+def _document(database: Database, record: StudyRecord, signature: Signature | None) -> Document:
     return Document(
-        study_id=row.name,
-        subject=row.subject,
+        study_id=record.name,
+        subject=record.subject,
         instances=tuple(
-            kept.instance for kept in studies.images_of(database, row.id) if kept.instance
+            stored.instance for stored in files.images_of(database, record.id) if stored.instance
         ),
         passages=tuple(
             Passage(s.drafted.heading, f"{CHECK} " * s.unconfirmed + s.text.strip())
-            for s in row.work.sections
+            for s in record.report.sections
             if s.text.strip()
         ),
-        language=row.work.language,
-        warnings=() if signature else row.work.warnings,
+        language=record.report.language,
+        warnings=() if signature else record.report.warnings,
         signature=signature,
     )
 
@@ -81,23 +81,20 @@ def _signature(user: User) -> Signature:
     return Signature(user.full_name, user.organisation, datetime.now(UTC))
 
 
-def _check_seen(row: studies.Row, version: int) -> None:
-    if row.version != version:
+def _check_seen(record: StudyRecord, version: int) -> None:
+    if record.version != version:
         raise Conflict("The study has changed since it was shown. Read it again before signing.")
 
 
 def _file(
-    database: Database, row: studies.Row, document: Document, user: User, send: bool, action: str
+    database: Database, record: StudyRecord, document: Document, user: User, send: bool, action: str
 ) -> None:
-    database.execute(
-        "INSERT INTO reports VALUES (?, ?, ?, ?)",
-        (document.uid, row.id, document.number, document.model_dump_json()),
-    )
+    reports.add(database, record.id, document)
     # A report of pictures would reach the PACS as a study of nobody.
     if send and document.instances:
-        database.execute(
-            "INSERT INTO outbox (report, due) VALUES (?, ?)", (document.uid, time.time())
-        )
-    row.status, row.urgency = "signed", 0
-    studies.save(database, row)
-    record(database, user.name, action, row.id, f"{document.uid}, drafted by model {row.model}")
+        outbox.add(database, document.uid)
+    record.status, record.urgency = "signed", studies.Urgency.NORMAL
+    studies.save(database, record)
+    audit.record(
+        database, user.name, action, record.id, f"{document.uid}, drafted by model {record.model}"
+    )

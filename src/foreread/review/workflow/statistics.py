@@ -6,10 +6,10 @@ from statistics import fmean
 from pydantic import BaseModel
 from rapidfuzz.distance import Levenshtein
 
-from foreread.exchange.document import Document
 from foreread.language.parse.tokens import tokens
 from foreread.language.privacy.blanks import BLANK
-from foreread.review.report import ReportInReview, SectionInReview
+from foreread.review.report import SectionInReview
+from foreread.review.store import reports
 from foreread.review.store.database import Store
 
 _LATEST = 5000
@@ -44,20 +44,17 @@ def statistics(store: Store) -> Statistics:
     groups: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     switches: Counter[tuple[str, bool]] = Counter()
     with store.reading() as database:
-        rows = database.execute(
-            "SELECT work, model, document FROM reports JOIN studies ON study = id WHERE number = 1 "
-            "ORDER BY reports.rowid DESC LIMIT ?",
-            (_LATEST,),
-        ).fetchall()
-    for row in rows:
-        work = ReportInReview.model_validate_json(row["work"])
-        week = f"{Document.model_validate_json(row['document']).made:%G-W%V}"
-        for section in work.sections:
+        signed, count = reports.latest_signed(database, _LATEST), 0
+    for document, review, model in signed:
+        count, week = count + 1, f"{document.made:%G-W%V}"
+        for section in review.sections:
             if section.drafted.state != "not_assessed":
-                keys = {"week": week, "section": section.drafted.name, "model": row["model"]}
+                keys = {"week": week, "section": section.drafted.name, "model": model}
                 for by, key in keys.items():
                     groups[by][key].append(changed(section))
-        switches.update(pair for own in work.corrections.switched.values() for pair in own.items())
+        switches.update(
+            pair for labels in review.corrections.switched.values() for pair in labels.items()
+        )
 
     def table(by: str) -> list[Editing]:
         return [
@@ -72,7 +69,7 @@ def statistics(store: Store) -> Statistics:
 
     named = dict.fromkeys(name for (name, _), _ in switches.most_common(20))
     return Statistics(
-        reports=len(rows),
+        reports=count,
         by_week=table("week"),
         by_section=table("section"),
         by_model=table("model"),
