@@ -34,3 +34,14 @@ def test_only_the_store_has_sql():
     with_sql = files_with(is_sql)
     assert "store/studies.py" in with_sql
     assert {name for name in with_sql if not name.startswith("store/")} == set()
+
+
+def sets_status(node):
+    match node:
+        case ast.Attribute(attr="status" | "urgency" | "due", ctx=ast.Store()):
+            return True
+    return False
+
+
+def test_a_studys_status_is_set_in_one_place():
+    assert files_with(sets_status) == {"workflow/status.py"}

@@ -11,8 +11,6 @@ from foreread.language.privacy.blanks import BLANK
 from foreread.language.rules.lexicon import Lexicon
 from foreread.review.merging import merge
 
-_NORMAL, _UNCERTAIN, _ABNORMAL = 0, 1, 2
-
 
 def wording(section: DraftSection) -> str:
     """The page shows that a section is uncertain beside its text, not in it."""
@@ -84,16 +82,6 @@ class ReportInReview(BaseModel):
                 section.merged, section.confirmed = True, False
                 self.sections.append(section)
         self.warnings, self.language = draft.warnings, rules.code
-
-    @property
-    def urgency(self) -> int:
-        if any(
-            section.drafted.findings and section.drafted.state == "abnormal"
-            for section in self.sections
-        ):
-            return _ABNORMAL
-        doubtful = not self.sections or any(s.drafted.state == "uncertain" for s in self.sections)
-        return _UNCERTAIN if doubtful else _NORMAL
 
     def obstacles(self) -> Iterator[str]:
         """What must be dealt with before signing."""

@@ -29,6 +29,7 @@ class StudyRecord(BaseModel):
     `due` is when it is to be drafted next, if at all, and `attempts` how often that has been tried.
     `version` counts changes of any kind, and `arrivals` those of the files. `model` is the id of
     the model that drafted it. `problems` name the files sent with it that could not be used.
+    `status`, `urgency` and `due` change only through `workflow.status`.
     """
 
     id: int
@@ -44,6 +45,11 @@ class StudyRecord(BaseModel):
     model: str
     problems: Json[list[str]]
     report: Json[ReportInReview] = Field(validation_alias="work")
+
+    @property
+    def has_late_images(self) -> bool:
+        """Whether images have come since the signature, and nobody has dealt with them."""
+        return self.status == "signed" and self.urgency != Urgency.NORMAL
 
     def check_unsigned(self) -> None:
         if self.status == "signed":

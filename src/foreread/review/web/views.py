@@ -12,10 +12,17 @@ from foreread.review.merging import origins, pieces
 from foreread.review.report import SectionInReview
 from foreread.review.store import files, outbox, reports, studies, worklist
 from foreread.review.store.database import Database
-from foreread.review.store.studies import StudyRecord
+from foreread.review.store.studies import StudyRecord, Urgency
 from foreread.review.workflow.drafting import StudyDrafter
 
 DeliveryStage = Literal["none", "waiting", "sent"]
+Priority = Literal["normal", "uncertain", "abnormal"]
+
+_PRIORITIES: dict[Urgency, Priority] = {
+    Urgency.NORMAL: "normal",
+    Urgency.UNCERTAIN: "uncertain",
+    Urgency.ABNORMAL: "abnormal",
+}
 
 
 class Summary(BaseModel):
@@ -30,7 +37,7 @@ class Summary(BaseModel):
     description: str
     received: datetime
     status: studies.Status
-    priority: Literal["normal", "uncertain", "abnormal"]
+    priority: Priority
     findings: list[str]
     progress: float | None
     late_images: bool
@@ -153,10 +160,10 @@ def _summary(drafter: StudyDrafter, record: StudyRecord) -> Summary:
         description=record.subject.description,
         received=datetime.fromtimestamp(record.received, UTC),
         status=record.status,
-        priority=("normal", "uncertain", "abnormal")[record.urgency],
+        priority=_PRIORITIES[record.urgency],
         findings=[name for name in dict.fromkeys(named) if ", " not in name],
         progress=None if record.due is None else drafter.progress.get(record.id, 0),
-        late_images=record.status == "signed" and record.urgency > 0,
+        late_images=record.has_late_images,
         version=record.version,
     )
 

@@ -10,6 +10,7 @@ from foreread.language.rules.lexicon import lexicon
 from foreread.review.refusals import Conflict
 from foreread.review.store import audit, files, studies
 from foreread.review.store.database import Store
+from foreread.review.workflow import status
 from foreread.runtime.progress import Progress
 from foreread.study import Image, Study
 from foreread.vision.trunk.cache import ImageCache
@@ -64,15 +65,8 @@ class StudyDrafter:
                 record.report.organs = {
                     one.image.file.name: names[one.organ] for one in seen.images
                 }
-                record.model, record.urgency, record.attempts = (
-                    self.model.contents.id,
-                    studies.Urgency(record.report.urgency),
-                    0,
-                )
-                if record.status != "dismissed":
-                    record.status = "drafted" if record.report.sections else "refused"
-                if record.arrivals == before.arrivals:
-                    record.due = None
+                record.model = self.model.contents.id
+                status.drafted(record, before.arrivals)
                 studies.save(database, record)
                 audit.record(
                     database, user, "drafted" if user == audit.MODEL else "corrected", study, detail

@@ -9,6 +9,7 @@ from foreread.review.report import SectionInReview, wording
 from foreread.review.store import audit, files, studies
 from foreread.review.store.database import Store
 from foreread.review.store.studies import StudyRecord
+from foreread.review.workflow import status
 
 
 def edit(store: Store, study: int, name: str, revision: int, text: str, user: str) -> None:
@@ -44,13 +45,11 @@ def set_dismissed(store: Store, study: int, dismissed: bool, user: str) -> None:
     with store.writing() as database:
         record = studies.load(database, study)
         if record.status == "signed":
-            record.urgency = studies.Urgency.NORMAL
+            status.late_images_seen(record)
         elif dismissed:
-            record.status = "dismissed"
+            status.dismissed(record)
         else:
-            record.status = (
-                "drafted" if record.report.sections else "waiting" if record.due else "refused"
-            )
+            status.restored(record)
         studies.save(database, record)
         audit.record(database, user, "dismissed" if dismissed else "restored", study)
 

@@ -1,6 +1,5 @@
 """Take files into the store, each into its own patient's study."""
 
-import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -20,6 +19,7 @@ from foreread.review.refusals import Conflict, Refusal, TooLarge
 from foreread.review.store import audit, files, studies
 from foreread.review.store.database import Database, Store
 from foreread.review.store.studies import StudyRecord
+from foreread.review.workflow import status
 from foreread.runtime.cache import fingerprint
 from foreread.runtime.parallel import in_order
 from foreread.study import File
@@ -158,17 +158,10 @@ def _add(
         raise TooLarge(f"A study may have at most {limits.IMAGES_A_STUDY:,} files.")
     if added:
         if images and signed:
-            record.urgency = (
-                studies.Urgency.UNCERTAIN
-            )  # back onto the worklist, until someone has looked
+            status.images_came_late(record)
         elif not signed:
             record.problems = list(dict.fromkeys([*record.problems, *problems]))
-            record.due, record.attempts, record.arrivals = (
-                time.time() + wait,
-                0,
-                record.arrivals + 1,
-            )
-            record.status = "drafted" if record.report.sections else "waiting"
+            status.files_arrived(record, wait)
         studies.save(database, record)
         audit.record(database, user, "added files", record.id, str(added))
     return record.id

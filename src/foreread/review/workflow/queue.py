@@ -11,6 +11,7 @@ from foreread.errors import ForereadError
 from foreread.exchange.structured_report import structured_report
 from foreread.review.store import audit, outbox, reports, studies
 from foreread.review.store.database import Store
+from foreread.review.workflow import status
 from foreread.review.workflow.drafting import StudyDrafter
 
 _IDLE_SECONDS = 0.25
@@ -57,7 +58,7 @@ def queue_outdated(drafter: StudyDrafter) -> None:
     with drafter.store.writing() as database:
         for study in studies.drafted_by_another(database, drafter.model.contents.id):
             record = studies.load(database, study)
-            record.due, record.attempts = time.time(), 0
+            status.model_changed(record)
             studies.save(database, record)
 
 
@@ -68,13 +69,12 @@ def draft_next(drafter: StudyDrafter) -> bool:
             return False
     with drafter.store.writing() as database:
         record = studies.load(database, study)
-        record.attempts += 1
+        status.drafting_began(record)
         if given_up := record.attempts > _DRAFT_ATTEMPTS:
             record.report.warnings += (
                 "Drafting failed, so the latest images have not been looked at.",
             )
-            record.due, record.urgency = None, max(record.urgency, studies.Urgency.UNCERTAIN)
-            record.status = "refused" if record.status == "waiting" else record.status
+            status.drafting_given_up(record)
             audit.record(database, audit.MODEL, "failed to draft", record.id)
         studies.save(database, record)
     if not given_up:

@@ -10,6 +10,7 @@ from foreread.review.store import audit, files, outbox, reports, studies
 from foreread.review.store.database import Database, Store
 from foreread.review.store.studies import StudyRecord
 from foreread.review.store.users import User
+from foreread.review.workflow import status
 
 
 def sign(store: Store, study: int, version: int, user: User, send: bool) -> None:
@@ -93,7 +94,7 @@ def _file(
     # A report of pictures would reach the PACS as a study of nobody.
     if send and document.instances:
         outbox.add(database, document.uid)
-    record.status, record.urgency = "signed", studies.Urgency.NORMAL
+    status.signed(record)
     studies.save(database, record)
     audit.record(
         database, user.name, action, record.id, f"{document.uid}, drafted by model {record.model}"
