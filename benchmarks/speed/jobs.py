@@ -109,6 +109,7 @@ def _small(given, kind, studies):
 def _export(given, studies):
     """Of a store in which every study was signed with its true report."""
     from foreread.draft import DraftSection
+    from foreread.language.rules.lexicon import lexicon
     from foreread.review.report import SectionInReview
     from foreread.review.store import files
     from foreread.review.store import studies as records
@@ -127,11 +128,12 @@ def _export(given, studies):
             [number] = take_in(
                 store, [File(p, f"{study.id}/{p.name}") for p in paths([study])], "b"
             ).studies
+            section = DraftSection("", "normal", text=study.report)
             with store.writing() as database:
                 record = records.load(database, number)
                 record.due, record.report.sections = (
                     None,
-                    [SectionInReview.of(DraftSection("", "normal", text=study.report))],
+                    [SectionInReview.of(section, lexicon("en"))],
                 )
                 record.report.organs = {
                     image.label: "" for image in files.images_of(database, number)

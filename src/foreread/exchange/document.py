@@ -55,10 +55,13 @@ class Document(BaseModel):
         )
 
     @property
+    def kind(self) -> str:
+        """The title that a report shares with its addenda."""
+        return "Imaging report" if self.signature else NOTICE
+
+    @property
     def title(self) -> str:
-        if self.signature is None:
-            return NOTICE
-        return "Imaging report, amended" if self.replaces else "Imaging report"
+        return f"{self.kind}, amended" if self.signature and self.replaces else self.kind
 
     @property
     def text(self) -> str:

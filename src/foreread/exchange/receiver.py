@@ -7,8 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import pynetdicom
-from pynetdicom import AE, ALL_TRANSFER_SYNTAXES, AllStoragePresentationContexts, evt
+from pynetdicom import AE, ALL_TRANSFER_SYNTAXES, AllStoragePresentationContexts, _config, evt
 from pynetdicom.sop_class import Verification  # type: ignore[attr-defined]
 
 from foreread.errors import ExchangeError, ForereadError
@@ -20,8 +19,10 @@ _REJECTED_FOR_GOOD, _BY_USER, _CALLER_UNKNOWN = 1, 1, 3
 
 # Its messages quote headers.
 logging.getLogger("pynetdicom").propagate = False
-pynetdicom._config.LOG_HANDLER_LEVEL = "none"
-pynetdicom._config.STORE_RECV_CHUNKED_DATASET = True  # to a file, not into memory
+# Despite its underscore, this module is pynetdicom's documented way to set these options:
+# https://pydicom.github.io/pynetdicom/stable/reference/config.html
+_config.LOG_HANDLER_LEVEL = "none"
+_config.STORE_RECV_CHUNKED_DATASET = True  # to a file, not into memory
 _log = logging.getLogger("foreread")
 
 

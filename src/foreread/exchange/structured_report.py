@@ -45,7 +45,7 @@ def structured_report(document: Document) -> Dataset:
         Modality="SR",
         SeriesInstanceUID=series,
         SeriesNumber=_SERIES_NUMBER + (signature is None),
-        SeriesDescription=document.title.partition(",")[0],
+        SeriesDescription=document.kind,
         ReferencedPerformedProcedureStepSequence=[],
         Manufacturer=MANUFACTURER,
         SoftwareVersions=version("foreread"),

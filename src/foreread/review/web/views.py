@@ -149,7 +149,6 @@ def detail(drafter: StudyDrafter, study: int) -> Detail:
 
 
 def _summary(drafter: StudyDrafter, record: StudyRecord) -> Summary:
-    named = (f.name for section in record.report.sections for f in section.drafted.findings)
     return Summary(
         id=record.id,
         name=record.name,
@@ -161,7 +160,7 @@ def _summary(drafter: StudyDrafter, record: StudyRecord) -> Summary:
         received=datetime.fromtimestamp(record.received, UTC),
         status=record.status,
         priority=_PRIORITIES[record.urgency],
-        findings=[name for name in dict.fromkeys(named) if ", " not in name],
+        findings=record.report.findings(),
         progress=None if record.due is None else drafter.progress.get(record.id, 0),
         late_images=record.has_late_images,
         version=record.version,

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from foreread.language.rules.lexicon import lexicon
 from foreread.review.refusals import Conflict, Missing
-from foreread.review.report import SectionInReview, wording
+from foreread.review.report import SectionInReview
 from foreread.review.store import audit, files, studies
 from foreread.review.store.database import Store
 from foreread.review.store.studies import StudyRecord
@@ -23,7 +23,7 @@ def confirm(store: Store, study: int, name: str, revision: int, user: str) -> No
         section.confirmed = True
         if section.drafted.state == "not_assessed":
             words = section.unassessed(lexicon(record.report.language))
-            section.change(section.text.replace(wording(section.drafted), words), user)
+            section.change(section.text.replace(section.drafted.text, words), user)
 
 
 def name_patient(store: Store, study: int, version: int, values: dict[str, str], user: str) -> None:
