@@ -1,6 +1,6 @@
 """Sort a heap of files into images, reports, damaged files and strays."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -9,37 +9,58 @@ from foreread.errors import FileError
 from foreread.study import File
 
 if TYPE_CHECKING:
+    from pydicom import Dataset
+
     from foreread.archive.dicom.header import Header
+
+# Takes what it needs of a DICOM header while that is in memory. If it fails, the file is damaged.
+HeaderReader = Callable[[File, "Header", "Dataset"], None]
 
 
 @dataclass
 class Inventory:
+    """Some files, sorted by what each one is.
+
+    `pictures` are images that are not DICOM, and `dicom` those that are. `reports` are structured
+    reports with text. `damaged` files have their reason beside them, and `skipped` are the rest.
+    `structured` lists every structured report once more, whether or not it has text.
+    """
+
     pictures: list[File] = field(default_factory=list)
     dicom: list[tuple[File, "Header"]] = field(default_factory=list)
     reports: list[tuple[File, "Header"]] = field(default_factory=list)
     damaged: list[tuple[File, str]] = field(default_factory=list)
     skipped: list[File] = field(default_factory=list)
+    structured: list[tuple[File, "Header"]] = field(default_factory=list)
 
 
-def take_inventory(files: Iterable[File]) -> Inventory:
-    found = Inventory()
+def take_inventory(files: Iterable[File], reader: HeaderReader | None = None) -> Inventory:
+    inventory = Inventory()
     for file in files:
         try:
             match kind(file):
                 case "picture":
-                    found.pictures.append(file)
+                    inventory.pictures.append(file)
                 case "other":
-                    found.skipped.append(file)
+                    inventory.skipped.append(file)
                 case "dicom":
-                    from foreread.archive.dicom.header import read_header
-
-                    header = read_header(file)
-                    if header.kind == "other":
-                        found.skipped.append(file)
-                    else:
-                        (found.dicom if header.kind == "image" else found.reports).append(
-                            (file, header)
-                        )
+                    _add_dicom(inventory, file, reader)
         except FileError as error:
-            found.damaged.append((file, str(error)))
-    return found
+            inventory.damaged.append((file, str(error)))
+    return inventory
+
+
+def _add_dicom(inventory: Inventory, file: File, reader: HeaderReader | None) -> None:
+    # pydicom is slow to import, and a study of pictures does not need it.
+    from foreread.archive.dicom.header import read_header
+
+    header = read_header(file, reader)
+    match header.kind:
+        case "image":
+            inventory.dicom.append((file, header))
+        case "report":
+            inventory.reports.append((file, header))
+        case "other":
+            inventory.skipped.append(file)
+    if header.is_structured:
+        inventory.structured.append((file, header))

@@ -13,8 +13,9 @@ from pydicom.dataset import FileMetaDataset, validate_file_meta
 from pydicom.valuerep import validate_value
 
 from foreread.archive.dicom.header import code, dataset
+from foreread.archive.grouping import derived_uid
 from foreread.exchange.document import Document, Passage
-from foreread.exchange.subject import KEYWORDS, Instance, derived_uid
+from foreread.exchange.subject import KEYWORDS, Instance
 
 MANUFACTURER = "foreread"
 _SCHEME = "99FOREREAD"

@@ -1,12 +1,12 @@
 """Whose study it is, as its DICOM headers say."""
 
-import uuid
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from foreread.archive.files import digest, kind, opened, printable
+from foreread.archive.files import digest, kind, opened
+from foreread.archive.grouping import derived_uid, header_text
 from foreread.study import File
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ class Subject(BaseModel):
     @classmethod
     def of(cls, header: "Dataset") -> Self:
         values = {field: str(header.get(keyword) or "") for field, keyword in KEYWORDS.items()}
-        return cls(**{field: printable(value.strip())[:200] for field, value in values.items()})
+        return cls(**{field: header_text(value) for field, value in values.items()})
 
     @property
     def name(self) -> str:
@@ -76,12 +76,7 @@ def instance_of(header: "Dataset") -> Instance:
     return Instance(*(str(header.get(keyword) or "") for keyword in keywords))
 
 
-def derived_uid(*parts: str) -> str:
-    """The same parts always give the same UID."""
-    return f"2.25.{uuid.uuid5(uuid.NAMESPACE_OID, chr(0).join(parts)).int}"
-
-
-def header_of(file: File) -> "Dataset":
+def _header_of(file: File) -> "Dataset":
     from foreread.archive.dicom.header import read_dataset
 
     with opened(file) as stream:
@@ -91,7 +86,7 @@ def header_of(file: File) -> "Dataset":
 def identify(files: Iterable[File]) -> tuple[Subject, tuple[Instance, ...]]:
     """The subject of one study's readable images, and those of them that a PACS can refer to."""
     files = list(files)
-    headers = [header_of(file) for file in files if kind(file) == "dicom"]
+    headers = [_header_of(file) for file in files if kind(file) == "dicom"]
     subject = Subject.of(headers[0]) if headers else Subject()
     if not subject.study_uid:
         uid = derived_uid(*sorted(map(digest, files)))

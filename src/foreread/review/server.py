@@ -16,9 +16,8 @@ from pathlib import Path
 import filelock
 import uvicorn
 
-from foreread.archive.inventory import take_inventory
 from foreread.drafting.model import Model
-from foreread.errors import FileError, ForereadError
+from foreread.errors import ForereadError
 from foreread.exchange.dicomweb import Dicomweb
 from foreread.exchange.receiver import TITLE, receiving
 from foreread.exchange.sending import sender
@@ -28,7 +27,7 @@ from foreread.review.store.database import Store
 from foreread.review.web.app import application
 from foreread.review.workflow import queue
 from foreread.review.workflow.drafting import StudyDrafter
-from foreread.review.workflow.intake import take_in
+from foreread.review.workflow.intake import take_in_from_sender
 from foreread.study import File
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -99,10 +98,7 @@ def serve(model: Model, store: Store, options: Options, say: Callable[[str], Non
 
 
 def _keep(store: Store, quiet: float, path: Path, title: str) -> None:
-    file = File(path, "image.dcm")
-    received = take_in(store, [file], f"({title})", quiet)
-    if not received.studies and take_inventory([file]).damaged:
-        raise FileError(received.unused[0])
+    take_in_from_sender(store, File(path, "image.dcm"), f"({title})", quiet)
 
 
 def _claim(store: Store, running: ExitStack) -> None:

@@ -47,14 +47,15 @@ class StoredFile(BaseModel):
 
 
 def add(database: Database, study: int, new: NewFile, *, late: bool) -> bool:
-    """False if the study has it already."""
+    """False if the study has it already, by its key or by its content."""
     as_json = {
         "instance": new.instance and json.dumps(new.instance),
         "measurements": new.measurements and json.dumps([m.model_dump() for m in new.measurements]),
     }
     inserted = database.execute(
         "INSERT OR IGNORE INTO files (study, key, digest, name, instance, measurements, late) "
-        "VALUES (:study, :key, :digest, :name, :instance, :measurements, :late)",
+        "SELECT :study, :key, :digest, :name, :instance, :measurements, :late "
+        "WHERE NOT EXISTS (SELECT 1 FROM files WHERE digest = :digest AND study = :study)",
         vars(new) | as_json | {"study": study, "late": late},
     )
     return inserted.rowcount > 0

@@ -1,23 +1,25 @@
 """Take files into the store, each into its own patient's study."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from pydantic import BaseModel
+from pydicom import Dataset
 
 from foreread import limits
-from foreread.archive.files import digest, folder_of, kind
-from foreread.archive.inventory import take_inventory
+from foreread.archive.dicom.header import Header
+from foreread.archive.files import digest, folder_of
+from foreread.archive.grouping import FileGroup, StudyKey, derived_uid, group_files, not_used
 from foreread.errors import FileError
 from foreread.exchange.measurements import Measurement, measurements
 from foreread.exchange.structured_report import MANUFACTURER
-from foreread.exchange.subject import Instance, Subject, derived_uid, header_of, instance_of
+from foreread.exchange.subject import Instance, Subject, instance_of
 from foreread.review.refusals import Conflict, Refusal, TooLarge
 from foreread.review.store import audit, files, studies
 from foreread.review.store.database import Database, Store
+from foreread.review.store.files import NewFile
 from foreread.review.store.studies import StudyRecord
 from foreread.review.workflow import status
 from foreread.runtime.cache import fingerprint
@@ -25,149 +27,166 @@ from foreread.runtime.parallel import in_order
 from foreread.study import File
 
 _WRITERS = 8  # they mostly wait for the disk, which then flushes several files at once
+_LONGEST_NAME = 200  # a file's name is repeated in every draft and warning
+_REASONS_SHOWN = 3  # a folder of the wrong kind would give thousands
 
 
 class Received(BaseModel):
-    """`unused` says why each other file was left out."""
+    """What became of some files: the `studies` that they are in, and why the rest are `unused`."""
 
     studies: list[int]
     unused: list[str]
 
 
 @dataclass(frozen=True, slots=True)
+class _DicomFacts:
+    """What the store keeps of a header. `measurements` is None for an image."""
+
+    subject: Subject
+    instance: Instance | None
+    measurements: list[Measurement] | None
+
+
+@dataclass(frozen=True, slots=True)
 class _Arrival:
-    file: File
-    digest: str
-    instance: Instance | None = None
-    measurements: list[Measurement] | None = None
+    """The files that have come for one study, each with the row that will list it."""
 
-
-@dataclass
-class _Group:
+    key: str
     name: str
     subject: Subject
-    arrivals: list[_Arrival] = field(default_factory=list)
-
-    @cached_property
-    def folders(self) -> set[PurePosixPath]:
-        return {folder_of(arrival.file) for arrival in self.arrivals}
-
-    @property
-    def key(self) -> str:
-        """Two patients' images never share a study, even under one study UID."""
-        s = self.subject
-        return fingerprint(s.patient_id, s.patient_name.rstrip("^").casefold(), s.study_uid)
+    files: dict[File, NewFile]
+    problems: list[str]
 
 
-def take_in(
-    store: Store, sent: Iterable[File], user: str, wait: float = 0, into: int | None = None
-) -> Received:
-    """A study is drafted once nothing has arrived for `wait` seconds. Repeats change nothing."""
-    found = take_inventory(sent)
-    damaged = [(file, f"{file.name} was not used: {reason}.") for file, reason in found.damaged]
-    unused = [problem for _, problem in damaged]
-    groups: dict[str, _Group] = {}
-    scanned = {file for file, _ in found.dicom}
-    others = (*(file for file, _ in found.reports), *found.skipped)
-    for file in (*(f for f, _ in found.dicom), *others):
-        if filed := _filed(file, file in scanned):
-            groups.setdefault(
-                filed.key, _Group(filed.name, filed.subject)
-            ).arrivals += filed.arrivals
-        else:
-            unused.append(f"{file.name} was not used: it holds no image and no measurement.")
-    if not scanned:
-        groups |= {group.key: group for group in _by_folder(found.pictures)}
-    for file in found.pictures if scanned else ():
-        beside = [group for group in groups.values() if folder_of(file) in group.folders]
-        if len(beside) == len(groups) == 1:
-            beside[0].arrivals.append(_Arrival(file, digest(file)))
-        else:  # elsewhere in an export, it is the viewer's icon or preview
-            unused.append(f"{file.name} was not used: it has no header to say whose it is.")
-            damaged += [(file, unused[-1])] if beside else []
-    arrivals = [arrival for group in groups.values() for arrival in group.arrivals]
-    list(in_order(lambda arrival: store.keep(arrival.file, arrival.digest), arrivals, _WRITERS))
-    with store.writing() as database:
-        taken = []
-        for group in groups.values():
-            problems = [p for f, p in damaged if len(groups) == 1 or folder_of(f) in group.folders]
-            taken.append(_add(database, _row(database, group, into), group, problems, user, wait))
-    return Received(studies=list(dict.fromkeys(taken)), unused=unused)
+@dataclass(frozen=True, slots=True)
+class _Batch:
+    """Files that came together, read and sorted."""
+
+    arrivals: list[_Arrival]
+    unused: list[str]
+    any_damaged: bool
 
 
-def _filed(file: File, is_image: bool) -> _Group | None:
-    if not is_image and kind(file) != "dicom":
-        return None
-    try:
-        header = header_of(file)
-        own = header.get("Manufacturer") == MANUFACTURER
-        measured = None if is_image else [] if own else list(measurements(header))
-        subject, instance = Subject.of(header), instance_of(header)
-    except Exception as error:  # pydicom parses lazily, and fails in many ways
-        raise FileError(f"{file.name} has a damaged DICOM header.") from error
-    if measured == []:
-        return None
-    if not subject.study_uid:
-        stand_in = derived_uid(
-            subject.patient_id, subject.accession, subject.date, str(folder_of(file))
-        )
-        subject, instance = subject.model_copy(update={"study_uid": stand_in}), Instance("", "", "")
-    arrival = _Arrival(file, digest(file), instance if all(instance) else None, measured)
-    return _Group(subject.accession or subject.study_uid, subject, [arrival])
+def take_in(store: Store, sent: Iterable[File], user: str, into: int | None = None) -> Received:
+    """Add files to their studies, or to the study `into`. Repeats change nothing."""
+    return _save(store, _read(sent), user, 0, into)
 
 
-def _by_folder(pictures: Sequence[File]) -> Iterable[_Group]:
-    """Pictures have no headers, so each folder is a study."""
-    folders: dict[PurePosixPath, list[_Arrival]] = defaultdict(list)
-    for file in pictures:
-        folders[folder_of(file)].append(_Arrival(file, digest(file)))
-    for folder, arrivals in folders.items():
-        uid = derived_uid(*sorted(arrival.digest for arrival in arrivals))
-        yield _Group(folder.name or arrivals[0].file.name, Subject(study_uid=uid), arrivals)
-
-
-def _row(database: Database, group: _Group, into: int | None) -> StudyRecord:
-    known = studies.with_key(database, group.key)
-    if into is not None:
-        headed = group.subject != Subject(study_uid=group.subject.study_uid)
-        if headed and known != into:
-            raise Conflict("These images' headers say that they belong to another study.")
-        return studies.load(database, into)
-    return studies.load(
-        database, known or studies.add(database, group.key, group.name, group.subject)
-    )
-
-
-def _add(
-    database: Database,
-    record: StudyRecord,
-    group: _Group,
-    problems: list[str],
-    user: str,
-    wait: float,
-) -> int:
-    signed, added, images = record.status == "signed", 0, 0
-    for arrival in group.arrivals:
-        measured = arrival.measurements
-        key = arrival.instance.uid if arrival.instance else arrival.digest
-        name = PurePosixPath(arrival.file.name).name[:200]
-        listed = files.NewFile(key, arrival.digest, name, arrival.instance, measured)
-        new = files.add(database, record.id, listed, late=signed)
-        added, images = added + new, images + new * (measured is None)
-    if files.count(database, record.id) > limits.IMAGES_A_STUDY:
-        raise TooLarge(f"A study may have at most {limits.IMAGES_A_STUDY:,} files.")
-    if added:
-        if images and signed:
-            status.images_came_late(record)
-        elif not signed:
-            record.problems = list(dict.fromkeys([*record.problems, *problems]))
-            status.files_arrived(record, wait)
-        studies.save(database, record)
-        audit.record(database, user, "added files", record.id, str(added))
-    return record.id
+def take_in_from_sender(store: Store, file: File, sender: str, wait: float) -> None:
+    """Add one file of a C-STORE. Its study is drafted once none has come for `wait` seconds."""
+    batch = _read([file])
+    if batch.any_damaged:
+        raise FileError(batch.unused[0])
+    _save(store, batch, sender, wait, None)
 
 
 def require_some(received: Received) -> Received:
     if not received.studies:
-        raise Refusal(" ".join(["There is no image.", *received.unused[:3]]))
+        raise Refusal(" ".join(["There is no image.", *received.unused[:_REASONS_SHOWN]]))
     return received
+
+
+def _read(sent: Iterable[File]) -> _Batch:
+    facts: dict[File, _DicomFacts] = {}
+
+    def note(file: File, header: Header, dataset: Dataset) -> None:
+        if header.kind == "image" or header.is_structured:
+            facts[file] = _facts(header, dataset)
+
+    grouping = group_files(sent, note)
+    arrivals, empty = [], list(grouping.strays)
+    for group in grouping.groups:
+        measuring = [file for file in group.reports if facts[file].measurements]
+        empty += [file for file in group.reports if file not in measuring]
+        if wanted := [*group.dicom, *measuring, *group.pictures]:
+            arrivals.append(_arrival(group, _rows(wanted, facts), facts))
+    unused = [*grouping.unusable.values()]
+    unused += [not_used(file, "it holds no image and no measurement") for file in empty]
+    return _Batch(arrivals, unused, bool(grouping.damaged))
+
+
+def _facts(header: Header, dataset: Dataset) -> _DicomFacts:
+    measured: list[Measurement] | None = None
+    if header.is_structured:
+        # A PACS that forwards everything sends foreread's own reports back.
+        measured = [] if dataset.get("Manufacturer") == MANUFACTURER else [*measurements(dataset)]
+    instance = instance_of(dataset)
+    can_be_referred_to = header.study_uid and all(instance)
+    return _DicomFacts(Subject.of(dataset), instance if can_be_referred_to else None, measured)
+
+
+def _rows(wanted: list[File], facts: dict[File, _DicomFacts]) -> dict[File, NewFile]:
+    """A file is known by its SOP instance UID, so one sent again in another form is a repeat.
+
+    Some anonymisers give every image one UID. Files that share one are known by their content.
+    """
+    digests = {file: digest(file) for file in wanted}
+    instances = {file: facts[file].instance if file in facts else None for file in wanted}
+    contents: dict[str, set[str]] = defaultdict(set)
+    for file, instance in instances.items():
+        if instance:
+            contents[instance.uid].add(digests[file])
+    return {
+        file: NewFile(
+            key=instance.uid if instance and len(contents[instance.uid]) == 1 else digests[file],
+            digest=digests[file],
+            name=PurePosixPath(file.name).name[:_LONGEST_NAME],
+            instance=instance,
+            measurements=facts[file].measurements if file in facts else None,
+        )
+        for file, instance in instances.items()
+    }
+
+
+def _arrival(
+    group: FileGroup, rows: dict[File, NewFile], facts: dict[File, _DicomFacts]
+) -> _Arrival:
+    """Pictures have no UID, so the same pictures stand for the same study."""
+    first = next(iter(rows))
+    if key := group.key:
+        subject = facts[first].subject.model_copy(update={"study_uid": key.study_uid})
+        name = subject.accession or key.study_uid
+    else:
+        key = StudyKey("", "", derived_uid(*sorted(row.digest for row in rows.values())))
+        subject, name = Subject(study_uid=key.study_uid), folder_of(first).name or first.name
+    return _Arrival(fingerprint(*key), name, subject, rows, group.problems)
+
+
+def _save(store: Store, batch: _Batch, user: str, wait: float, into: int | None) -> Received:
+    copies = [(file, row.digest) for a in batch.arrivals for file, row in a.files.items()]
+    list(in_order(lambda copy: store.keep(*copy), copies, _WRITERS))
+    taken = []
+    with store.writing() as database:
+        for arrival in batch.arrivals:
+            record = studies.load(database, _study_for(database, arrival, into))
+            _add(database, record, arrival, user, wait)
+            taken.append(record.id)
+    return Received(studies=list(dict.fromkeys(taken)), unused=batch.unused)
+
+
+def _study_for(database: Database, arrival: _Arrival, into: int | None) -> int:
+    known = studies.with_key(database, arrival.key)
+    if into is None:
+        return known or studies.add(database, arrival.key, arrival.name, arrival.subject)
+    says_whose = arrival.subject != Subject(study_uid=arrival.subject.study_uid)
+    if says_whose and known != into:
+        raise Conflict("These images' headers say that they belong to another study.")
+    return into
+
+
+def _add(
+    database: Database, record: StudyRecord, arrival: _Arrival, user: str, wait: float
+) -> None:
+    signed = record.status == "signed"
+    added = [r for r in arrival.files.values() if files.add(database, record.id, r, late=signed)]
+    if files.count(database, record.id) > limits.IMAGES_A_STUDY:
+        raise TooLarge(f"A study may have at most {limits.IMAGES_A_STUDY:,} files.")
+    if not added:
+        return
+    if not signed:
+        record.problems = list(dict.fromkeys([*record.problems, *arrival.problems]))
+        status.files_arrived(record, wait)
+    elif any(row.measurements is None for row in added):
+        status.images_came_late(record)
+    studies.save(database, record)
+    audit.record(database, user, "added files", record.id, str(len(added)))

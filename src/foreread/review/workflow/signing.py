@@ -61,12 +61,11 @@ def _signed_off(document: Document) -> Passage:
 
 
 def _document(database: Database, record: StudyRecord, signature: Signature | None) -> Document:
+    images = files.images_of(database, record.id)
     return Document(
         study_id=record.name,
         subject=record.subject,
-        instances=tuple(
-            stored.instance for stored in files.images_of(database, record.id) if stored.instance
-        ),
+        instances=tuple(dict.fromkeys(image.instance for image in images if image.instance)),
         passages=tuple(
             Passage(s.drafted.heading, f"{CHECK} " * s.unconfirmed + s.text.strip())
             for s in record.report.sections
