@@ -1,15 +1,17 @@
 import json
 import subprocess
+import sys
 from datetime import UTC, datetime
 
 import pydicom
 import pytest
 from fhir.resources.R4B.diagnosticreport import DiagnosticReport
+from highdicom.sr import CodedConcept
 from making import command, dicom, save_dicom
 from servers import program
 from service import scanned
 
-from foreread.archive.dicom.header import code, dataset, read_header
+from foreread.archive.dicom.header import dataset, read_header
 from foreread.archive.phantom.archive import SHOWCASE
 from foreread.exchange.document import Document, Passage, Signature
 from foreread.exchange.formats import render
@@ -122,15 +124,31 @@ def test_draft_writes_each_format_and_no_document_for_a_refused_study(
 def test_a_measurement_comes_with_its_side_and_a_plain_unit():
     def item(relation, name, **content):
         return dataset(
-            RelationshipType=relation, ConceptNameCodeSequence=[code("1", "99X", name)], **content
+            RelationshipType=relation,
+            ConceptNameCodeSequence=[CodedConcept("1", "99X", name)],
+            **content,
         )
 
-    side = item("HAS CONCEPT MOD", "Laterality", ConceptCodeSequence=[code("2", "99X", "Left")])
+    side = item(
+        "HAS CONCEPT MOD", "Laterality", ConceptCodeSequence=[CodedConcept("2", "99X", "Left")]
+    )
     value = dataset(
-        NumericValue="1.23456789", MeasurementUnitsCodeSequence=[code("cm3", "UCUM", "cm3")]
+        NumericValue="1.23456789", MeasurementUnitsCodeSequence=[CodedConcept("cm3", "UCUM", "cm3")]
     )
     volume = item("CONTAINS", "Volume", MeasuredValueSequence=[value])
-    [found] = measurements(
+    [measured] = measurements(
         dataset(ContentSequence=[item("CONTAINS", "Lobe", ContentSequence=[side, volume])])
     )
-    assert (found.name, found.context, found.value) == ("Volume", "Lobe, Left", "1.235 cm³")
+    assert (measured.name, measured.context, measured.value) == (
+        "Volume",
+        "Lobe, Left",
+        "1.235 cm³",
+    )
+
+
+def test_a_plain_draft_of_dicom_files_does_not_wait_for_highdicom(model_folder, tmp_path):
+    call = ["-m", "foreread", "draft", model_folder, scanned(tmp_path, head=True)[0].parent]
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", *call], capture_output=True, text=True, check=True
+    )
+    assert "pydicom" in done.stderr and "highdicom" not in done.stderr

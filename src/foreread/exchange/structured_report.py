@@ -1,4 +1,8 @@
-"""A document as a DICOM Basic Text SR in its source study."""
+"""A document as a DICOM Basic Text SR in its source study.
+
+highdicom makes the content tree. It has no class for a Basic Text SR, and those that it has need a
+source image and stamp each copy with the time, so the document around the tree is written here.
+"""
 
 import io
 import zlib
@@ -7,25 +11,26 @@ from collections.abc import Iterable
 from contextlib import suppress
 from importlib.metadata import version
 
-from pydicom import Dataset, config, uid
+from highdicom.sr import ContainerContentItem, TextContentItem
+from pydicom import Dataset, Sequence, config, uid
 from pydicom.datadict import dictionary_VR
 from pydicom.dataset import FileMetaDataset, validate_file_meta
+from pydicom.sr.codedict import codes
+from pydicom.sr.coding import Code
 from pydicom.valuerep import validate_value
 
-from foreread.archive.dicom.header import code, dataset
+from foreread.archive.dicom.header import dataset
 from foreread.archive.grouping import derived_uid
 from foreread.exchange.document import Document, Passage
 from foreread.exchange.subject import KEYWORDS, Instance
 
-MANUFACTURER = "foreread"
-_SCHEME = "99FOREREAD"
-_REPORT = "18748-4", "LN", "Diagnostic Imaging Report"
-_FINDINGS, _FINDING = ("59776-5", "LN", "Findings"), ("121071", "DCM", "Finding")
-_TITLE, _COMMENT = (
-    ("121050", "DCM", "Equivalent Meaning of Concept Name"),
-    ("121106", "DCM", "Comment"),
+MANUFACTURER = (
+    "foreread"  # by which the service knows its members reports when a PACS sends them back
 )
-_SERIES_NUMBER = 9001
+_SCHEME = "99FOREREAD"  # an archive's headings have no standard codes; "99" marks a private scheme
+_REPORT = Code("18748-4", "LN", "Diagnostic Imaging Report")
+_FINDINGS = Code("59776-5", "LN", "Findings")
+_SERIES_NUMBER = 9001  # high, so that a viewer lists it after the scanner's series
 
 
 def encoded(document: Document) -> bytes:
@@ -60,15 +65,16 @@ def structured_report(document: Document) -> Dataset:
         CodingSchemeIdentificationSequence=[
             dataset(CodingSchemeDesignator=_SCHEME, CodingSchemeName="Section headings")
         ],
-        ValueType="CONTAINER",
-        ConceptNameCodeSequence=[code(*_REPORT)],
-        ContinuityOfContent="SEPARATE",
         ContentSequence=[
-            _item("HAS CONCEPT MOD", _TITLE, document.title),
-            *(_item("HAS OBS CONTEXT", _COMMENT, warning) for warning in document.warnings),
+            _item("HAS CONCEPT MOD", codes.DCM.EquivalentMeaningOfConceptName, document.title),
+            *(
+                _item("HAS OBS CONTEXT", codes.DCM.Comment, warning)
+                for warning in document.warnings
+            ),
             *(_section(passage) for passage in document.passages if passage.text.strip()),
         ],
     )
+    report.update(ContainerContentItem(_REPORT, is_content_continuous=False))
     if document.instances:
         report.CurrentRequestedProcedureEvidenceSequence = _study(
             subject.study_uid, document.instances
@@ -110,23 +116,16 @@ def _valid(keyword: str, value: str) -> str:
 
 def _section(passage: Passage) -> Dataset:
     heading = _short(passage.heading)
-    concept = (f"{zlib.crc32(heading.encode()):08X}", _SCHEME, heading) if heading else _FINDINGS
-    return dataset(
-        RelationshipType="CONTAINS",
-        ValueType="CONTAINER",
-        ConceptNameCodeSequence=[code(*concept)],
-        ContinuityOfContent="SEPARATE",
-        ContentSequence=[_item("CONTAINS", _FINDING, passage.text)],
-    )
+    coded = Code(f"{zlib.crc32(heading.encode()):08X}", _SCHEME, heading) if heading else _FINDINGS
+    section = ContainerContentItem(coded, is_content_continuous=False, relationship_type="CONTAINS")
+    section.ContentSequence = Sequence([_item("CONTAINS", codes.DCM.Finding, passage.text)])
+    return section
 
 
-def _item(relationship: str, concept: tuple[str, str, str], text: str) -> Dataset:
-    return dataset(
-        RelationshipType=relationship,
-        ValueType="TEXT",
-        ConceptNameCodeSequence=[code(*concept)],
-        TextValue="\r\n".join(text.replace("\t", " ").splitlines()),
-    )
+def _item(relationship: str, concept: Code, text: str) -> Dataset:
+    """DICOM text has no tabs, and ends its lines with CR LF."""
+    lines = text.replace("\t", " ").splitlines()
+    return TextContentItem(concept, "\r\n".join(lines), relationship)
 
 
 def _study(study_uid: str, instances: Iterable[Instance]) -> list[Dataset]:
@@ -136,7 +135,8 @@ def _study(study_uid: str, instances: Iterable[Instance]) -> list[Dataset]:
             dataset(ReferencedSOPClassUID=instance.class_uid, ReferencedSOPInstanceUID=instance.uid)
         )
     listed = [
-        dataset(SeriesInstanceUID=key, ReferencedSOPSequence=own) for key, own in series.items()
+        dataset(SeriesInstanceUID=key, ReferencedSOPSequence=members)
+        for key, members in series.items()
     ]
     return [dataset(StudyInstanceUID=study_uid, ReferencedSeriesSequence=listed)]
 

@@ -79,10 +79,6 @@ def dataset(**values: Any) -> Dataset:
     return made
 
 
-def code(value: str, scheme: str, meaning: str) -> Dataset:
-    return dataset(CodeValue=value, CodingSchemeDesignator=scheme, CodeMeaning=meaning)
-
-
 def _check_inflation(stream: IO[bytes]) -> None:
     """pydicom inflates a deflated file whole, however large."""
     inflater, read, inflated = zlib.decompressobj(-zlib.MAX_WBITS), 0, 0

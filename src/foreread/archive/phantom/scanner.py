@@ -5,9 +5,12 @@ from datetime import date
 from pathlib import Path
 
 import numpy as np
+from highdicom.sr import NumContentItem
 from pydicom import Dataset, uid
+from pydicom.sr.codedict import codes
+from pydicom.sr.coding import Code
 
-from foreread.archive.dicom.header import code, dataset
+from foreread.archive.dicom.header import dataset
 from foreread.archive.phantom.images import draw
 
 # For an organ, what is measured, and its size in millimetres when normal and when not.
@@ -58,12 +61,5 @@ def write_scanned_study(folder: Path, number: int, shown: Mapping[str, bool], da
 
 
 def _length(name: str, millimetres: float) -> Dataset:
-    unit = code("mm", "UCUM", "millimeter")
-    return dataset(
-        RelationshipType="CONTAINS",
-        ValueType="NUM",
-        ConceptNameCodeSequence=[code(name[:16], "99PHANTOM", name)],
-        MeasuredValueSequence=[
-            dataset(NumericValue=millimetres, MeasurementUnitsCodeSequence=[unit])
-        ],
-    )
+    concept = Code(name[:16], "99PHANTOM", name)  # a code's value has at most 16 characters
+    return NumContentItem(concept, millimetres, codes.UCUM.Millimeter, relationship_type="CONTAINS")
