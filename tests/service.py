@@ -176,9 +176,9 @@ class Orthanc:
 
     def reports(self, study):
         series = self.api.get(f"/studies/{study}/series").json()
-        own = (s for s in series if s["MainDicomTags"].get("Manufacturer") == "foreread")
+        ours = (s for s in series if s["MainDicomTags"].get("Manufacturer") == "foreread")
         return [
             self.api.get(f"/instances/{i}/simplified-tags").json()
-            for s in own
+            for s in ours
             for i in s["Instances"]
         ]

@@ -92,18 +92,18 @@ def test_twenty_clients_at_a_time_get_no_server_error(service, tmp_path):
     shared = service.add(scanned(tmp_path, head=True))
 
     def work(files):
-        own = service.complete(service.add(files))
+        mine = service.complete(service.add(files))
         seen = service.read(shared["id"])
         switch = {
             "section": "Head",
             "finding": "lateral ventricle dilated",
-            "stated": bool(own["id"] % 2),
+            "stated": bool(mine["id"] % 2),
         }
         return [
-            service.edit(seen, seen["sections"][1], f"By {own['id']}.").status_code,
+            service.edit(seen, seen["sections"][1], f"By {mine['id']}.").status_code,
             service.api.put(f"/studies/{seen['id']}/findings", json=switch).status_code,
-            service.api.get(f"/studies/{own['id']}/report?format=fhir").status_code,
-            service.sign(own).status_code,
+            service.api.get(f"/studies/{mine['id']}/report?format=fhir").status_code,
+            service.sign(mine).status_code,
         ]
 
     with ThreadPoolExecutor(20) as pool:
@@ -115,18 +115,23 @@ def test_twenty_clients_at_a_time_get_no_server_error(service, tmp_path):
 
 
 def test_schemathesis_finds_no_failure(model_folder, tmp_path):
-    with Service(model_folder, tmp_path) as own:
-        own.set_up().add(scanned(tmp_path, head=True, heart=False))
+    with Service(model_folder, tmp_path) as service:
+        service.set_up().add(scanned(tmp_path, head=True, heart=False))
         call = [
             sys.executable,
             "-m",
             "schemathesis.cli",
             "run",
-            f"{own.url}/api/openapi.json",
+            f"{service.url}/api/openapi.json",
             "--seed",
             "1",
         ]
-        call += ["-H", f"Authorization: {own.api.headers['authorization']}", "--max-examples", "8"]
+        call += [
+            "-H",
+            f"Authorization: {service.api.headers['authorization']}",
+            "--max-examples",
+            "8",
+        ]
         # These two end the run's own token. A well-formed file or login may still be refused.
         call += [
             "--exclude-operation-id",
@@ -138,7 +143,7 @@ def test_schemathesis_finds_no_failure(model_folder, tmp_path):
         (tmp_path / "schemathesis.toml").write_text("[parameters]\nstudy = 1\nimage = 1\n")
         done = subprocess.run(call, capture_output=True, text=True, cwd=tmp_path)
         assert done.returncode == 0, done.stdout + done.stderr
-        assert own.api.get("/me").is_success
+        assert service.api.get("/me").is_success
 
 
 def test_beyond_loopback_it_needs_tls_and_with_tls_the_cookie_is_secure(model_folder, tmp_path):

@@ -148,21 +148,21 @@ def forget(
         raise typer.BadParameter("give a patient's id, and --store, --model or both")
     reviewed = Store(store) if store else None
     cut = {path: without_patient(folder.read(path), patient.strip()) for path in model or ()}
-    found = forget_patient(reviewed, patient.strip(), clear_cache) if reviewed else 0
+    removed = forget_patient(reviewed, patient.strip(), clear_cache) if reviewed else 0
     if reviewed:
-        say(f"{store}: {found} removed. Backups and exported archives still have them.")
+        say(f"{store}: {removed} removed. Backups and exported archives still have them.")
     for path, (contents, count, digests) in cut.items():
         if count:
             clear_cache(digests)
             folder.write(path, contents)
-        found += count
+        removed += count
         say(f"{path}: {count} removed.")
     if any(count for _, count, _ in cut.values()):
         say(
             "Trained weights still reflect this patient. Remove them from the archive, train "
             "again, and restart any service that has the model open."
         )
-    raise typer.Exit(not found)
+    raise typer.Exit(not removed)
 
 
 def password(

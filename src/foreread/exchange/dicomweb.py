@@ -13,14 +13,17 @@ from pydicom import Dataset
 
 from foreread.errors import ExchangeError
 
-_PAGE = 200
-_STUDY_UID = "0020000D"
+_PAGE = 200  # studies asked for at a time; a server may give fewer
+_STUDY_UID = "0020000D"  # the tag of StudyInstanceUID, by which a JSON reply names it
 
 logging.getLogger("dicomweb_client").propagate = False  # its messages name studies
 
 
 class Dicomweb:
-    """FOREREAD_PACS_AUTH holds USER:PASSWORD, or a bearer token."""
+    """A client for a PACS's DICOMweb address.
+
+    FOREREAD_PACS_AUTH holds USER:PASSWORD, or a bearer token.
+    """
 
     def __init__(self, url: str) -> None:
         parts = urlsplit(url)
@@ -45,18 +48,18 @@ class Dicomweb:
 
     def find(self, filters: Mapping[str, str]) -> list[str]:
         """The UIDs of the matching studies, from every page of the reply."""
-        found: dict[str, None] = {}
+        matches: dict[str, None] = {}
         offset = 0
         with self._explained():
             while page := self._client.search_for_studies(
                 limit=_PAGE, offset=offset, search_filters=dict(filters)
             ):
                 uids = dict.fromkeys(study[_STUDY_UID]["Value"][0] for study in page)
-                if uids.keys() <= found.keys():  # a server that ignores the offset
+                if uids.keys() <= matches.keys():  # a server that ignores the offset
                     break
-                found |= uids
+                matches |= uids
                 offset += len(page)
-        return list(found)
+        return list(matches)
 
     def fetch(self, study_uid: str) -> Iterator[Dataset]:
         """Each instance, compressed as the PACS keeps it."""

@@ -14,18 +14,26 @@ Form = Literal["html", "pdf", "dicom-sr", "fhir"]
 
 
 class Passage(NamedTuple):
+    """One section of a document. `heading` is empty where the archive has none."""
+
     heading: str
     text: str
 
 
 class Signature(NamedTuple):
+    """Who signed a document, and when."""
+
     name: str
     organisation: str
     time: datetime
 
 
 class Document(BaseModel):
-    """Without a signature it is a draft. `replaces` is the UID of the document that it amends."""
+    """A report with all that any export format needs. Without a signature it is a draft.
+
+    `instances` are the DICOM images that it is about. `replaces` is the UID of the document that it
+    amends, and `number` is 1 for a report and one more for each addendum.
+    """
 
     model_config = ConfigDict(frozen=True)
 

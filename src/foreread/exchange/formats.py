@@ -10,6 +10,8 @@ from foreread.runtime.pages import page
 
 
 class FileType(NamedTuple):
+    """How a file of one format is named and served."""
+
     suffix: str
     media_type: str
 

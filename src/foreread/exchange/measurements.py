@@ -7,12 +7,16 @@ from pydicom import Dataset
 
 from foreread.archive.files import printable
 
-_DEEPEST = 20
+_DEEPEST = 20  # no scanner nests this deep, so it stops only a malformed file
+# The UCUM codes that a report would write otherwise.
 _UNITS = {"1": "", "d": "days", "wk": "weeks", "cm2": "cm²", "cm3": "cm³", "deg": "°"}
 
 
 class Measurement(BaseModel):
-    """`context` says what it is of: its group, site, side and fetus."""
+    """One value that a scanner measured, with its unit.
+
+    `context` says what it is of: its group, site, side and fetus.
+    """
 
     name: str
     context: str
@@ -29,7 +33,7 @@ def measurements(item: Dataset, context: tuple[str, ...] = ()) -> Iterator[Measu
     )
     is_root = "RelationshipType" not in item
     name = _meaning(item, "ConceptNameCodeSequence")
-    own = () if is_root else tuple(filter(None, modifiers))
+    qualifiers = () if is_root else tuple(filter(None, modifiers))
     for measured in item.get("MeasuredValueSequence") or ():
         if (number := measured.get("NumericValue")) is not None:
             code = next(iter(measured.get("MeasurementUnitsCodeSequence") or ()), Dataset())
@@ -41,11 +45,11 @@ def measurements(item: Dataset, context: tuple[str, ...] = ()) -> Iterator[Measu
             )
             yield Measurement(
                 name=printable(name),
-                context=printable(", ".join(dict.fromkeys((*context, *own)))),
+                context=printable(", ".join(dict.fromkeys((*context, *qualifiers)))),
                 value=printable(f"{_rounded(float(number))} {unit}".strip()),
             )
     if len(context) < _DEEPEST:
-        inner = () if is_root else (*context, name, *own)
+        inner = () if is_root else (*context, name, *qualifiers)
         for child in children:
             yield from measurements(child, inner)
 

@@ -10,7 +10,7 @@ from foreread.exchange.dicomweb import Dicomweb
 from foreread.runtime.parallel import in_order
 from foreread.runtime.progress import Progress
 
-_AT_ONCE = 4
+_AT_ONCE = 4  # hides the wait for each study without crowding a PACS that is in clinical use
 
 
 def pull_studies(

@@ -12,9 +12,11 @@ from pynetdicom.sop_class import Verification  # type: ignore[attr-defined]
 
 from foreread.errors import ExchangeError, ForereadError
 
-TITLE = "FOREREAD"
-_ASSOCIATIONS = 32
+TITLE = "FOREREAD"  # the AE title by which a PACS knows the service
+_ASSOCIATIONS = 32  # a PACS may open one for each series, and pynetdicom's default is 10
+# The statuses of C-STORE: DICOM PS3.4, table B.2-1.
 _STORED, _OUT_OF_RESOURCES, _NOT_UNDERSTOOD = 0x0000, 0xA700, 0xC000
+# The result, source and reason of a rejection: DICOM PS3.8, table 9-21.
 _REJECTED_FOR_GOOD, _BY_USER, _CALLER_UNKNOWN = 1, 1, 3
 
 # Its messages quote headers.
@@ -71,6 +73,6 @@ def _resolved(sender: str) -> set[tuple[str, str]]:
     if not title or not host:
         raise ExchangeError(f"Write the sender '{sender}' as TITLE@HOST, such as PACS@192.0.2.7.")
     try:
-        return {(title, str(found[4][0])) for found in socket.getaddrinfo(host, None)}
+        return {(title, str(address[0])) for *_, address in socket.getaddrinfo(host, None)}
     except (OSError, UnicodeError) as error:
         raise ExchangeError(f"The sender's host '{host}' is not known.") from error

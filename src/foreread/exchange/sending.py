@@ -12,7 +12,7 @@ from foreread.errors import ExchangeError
 from foreread.exchange.dicomweb import Dicomweb
 from foreread.exchange.receiver import TITLE
 
-_SECONDS = 20
+_SECONDS = 20  # for each step of sending, so that a silent PACS does not hold up the outbox
 
 
 def sender(address: str) -> Callable[[Dataset], None]:

@@ -12,6 +12,7 @@ from foreread.study import File
 if TYPE_CHECKING:
     from pydicom import Dataset
 
+# The DICOM keyword of each of Subject's fields.
 KEYWORDS = {
     "patient_id": "PatientID",
     "issuer": "IssuerOfPatientID",
@@ -29,13 +30,18 @@ KEYWORDS = {
 
 
 class Instance(NamedTuple):
+    """The UIDs by which a PACS finds one DICOM file within its study."""
+
     series_uid: str
     class_uid: str
     uid: str
 
 
 class Subject(BaseModel):
-    """Values are as DICOM writes them. Pictures have no headers, and leave most of them empty."""
+    """The patient and the examination that a study is of.
+
+    Values are as DICOM writes them. Pictures have no headers, and leave most of them empty.
+    """
 
     model_config = ConfigDict(frozen=True)
 

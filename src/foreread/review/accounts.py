@@ -19,15 +19,18 @@ from foreread.review.store.database import Store
 from foreread.review.store.users import Role, User
 from foreread.review.typed_text import Name, Typed
 
-SHORTEST_PASSWORD = 10
+SHORTEST_PASSWORD = 10  # with the limits below, too long to guess through the login
 Password = Annotated[str, StringConstraints(min_length=SHORTEST_PASSWORD, max_length=200)]
 
-SESSION_SECONDS = 12 * 3600
-_FAILURE_SECONDS = 300
+SESSION_SECONDS = 12 * 3600  # one shift
+_FAILURE_SECONDS = 300  # how long a wrong password counts; short, since it locks the owner out too
+# A whole clinic may be behind one address, so an address gets more tries than a name.
 _FAILURES_A_NAME, _FAILURES_AN_ADDRESS = 10, 50
 
 
 class NewUser(Typed):
+    """An account to be made, with its first password."""
+
     name: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._@-]{0,63}$")]
     full_name: Name
     organisation: Name
@@ -37,6 +40,11 @@ class NewUser(Typed):
 
 
 class Accounts:
+    """A store's accounts: making and removing them, and checking who is asking.
+
+    `invitation` is the secret of the first-run link, or None once there is an account.
+    """
+
     def __init__(self, store: Store) -> None:
         self._store, self._hasher = store, argon2.PasswordHasher()
         self._hashing = threading.Semaphore(2)  # each hash takes 64 MB
@@ -48,7 +56,7 @@ class Accounts:
             return users.everyone(database)
 
     def add_first(self, invitation: str, user: NewUser) -> None:
-        """The first-run link works once."""
+        """Make the first account, an admin. The first-run link works once."""
         with self._lock:
             expected = self.invitation
             if not expected or not secrets.compare_digest(_digest(invitation), _digest(expected)):
@@ -72,7 +80,7 @@ class Accounts:
             audit.record(database, by, "removed account", detail=name)
 
     def set_password(self, name: str, password: str, by: str) -> None:
-        """It also ends the account's sessions and tokens."""
+        """Set a password, and end the account's sessions and tokens."""
         hashed = self._hash(password)
         with self._store.writing() as database:
             if not users.set_password(database, name, hashed):
@@ -81,7 +89,7 @@ class Accounts:
             audit.record(database, by, "set password", detail=name)
 
     def check_password(self, name: str, password: str, address: str) -> str:
-        """The account's own spelling of its name."""
+        """The account's own spelling of its name, if the password is right."""
         attempt = self._count_attempt(name.strip().casefold(), address)
         with self._store.reading() as database:
             account = users.password_of(database, name.strip())
@@ -97,7 +105,7 @@ class Accounts:
         raise Unknown("The name or the password is wrong.")
 
     def issue(self, name: str, label: str | None = None) -> str:
-        """A token or, with no label, a session. Only its digest is kept."""
+        """The secret of a new token or, with no label, of a session. Only its digest is kept."""
         secret, expires = (
             secrets.token_urlsafe(32),
             None if label else time.time() + SESSION_SECONDS,

@@ -12,6 +12,7 @@ from foreread.review.server import Options, serve
 from foreread.review.store.database import Store
 from foreread.review.workflow.intake import take_in
 
+# The abnormal organs of each study: half are normal, so that the order of the worklist shows.
 _ANOMALIES = ((), ("head",), (), ("heart",), (), ("abdomen", "limbs"), (), ("placenta",))
 
 

@@ -35,7 +35,12 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 @dataclass(frozen=True, slots=True)
 class Options:
-    """`senders` are TITLE@HOST. A study that they send is drafted after `quiet` seconds."""
+    """Where a service listens, and which other systems it talks to.
+
+    `names` are what browsers may call it. `senders` may send it DICOM, and are written TITLE@HOST;
+    a study that they send is drafted after `quiet` seconds without a file. Signed reports go to
+    `send_to`, and studies can be fetched from `pacs`.
+    """
 
     host: str = "127.0.0.1"
     port: int = 8000
@@ -52,7 +57,7 @@ class Options:
 
 
 def serve(model: Model, store: Store, options: Options, say: Callable[[str], None]) -> None:
-    """Until it is interrupted."""
+    """Run the service until it is interrupted."""
     _check_tls(options)
     drafter, accounts = StudyDrafter(model, store), Accounts(store)
     steps = [partial(queue.draft_next, drafter)]

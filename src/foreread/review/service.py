@@ -11,7 +11,11 @@ from foreread.review.workflow.drafting import StudyDrafter
 
 @dataclass(frozen=True, slots=True)
 class Service:
-    """`wake` tells the workers that there is something new. `sends` is whether a PACS is named."""
+    """The parts of a running service that its routes use.
+
+    `wake` tells the workers that there is something new. `sends` is whether signed reports go to a
+    PACS, and `pacs` is the one that studies can be fetched from.
+    """
 
     drafter: StudyDrafter
     accounts: Accounts

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
 from foreread import limits
 
+# Every control character but the tab and the line feed.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -18,11 +19,13 @@ def _plain(text: str) -> str:
 Prose = Annotated[
     str, StringConstraints(max_length=limits.REPORT_CHARACTERS), AfterValidator(_plain)
 ]
+# It goes into a DICOM header, where a value has 64 characters and a backslash starts another.
 Line = Annotated[
     str,
     StringConstraints(max_length=64, pattern=r"^[^\x00-\x1f\x7f\\]*$"),
     AfterValidator(str.strip),
 ]
+# A line that is not blank.
 Name = Annotated[
     str,
     StringConstraints(
@@ -30,10 +33,11 @@ Name = Annotated[
     ),
     AfterValidator(str.strip),
 ]
+# What is only looked up, such as the name of a section.
 Key = Annotated[str, StringConstraints(max_length=500)]
 
 
 class Typed(BaseModel):
-    """A request's body."""
+    """A request's body, which may have no unknown field and no value of another type."""
 
     model_config = ConfigDict(extra="forbid", strict=True)

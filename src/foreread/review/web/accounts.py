@@ -14,34 +14,46 @@ router = APIRouter(tags=["accounts"])
 
 
 class Login(Typed):
+    """An account's name and password."""
+
     name: Key
     password: Key
 
 
 class Setup(Typed):
+    """The first account, with the secret of the first-run link."""
+
     invitation: Key
     user: NewUser
 
 
 class Reset(Typed):
+    """A new password that an admin gives an account."""
+
     password: Password
 
 
 class PasswordChange(Reset):
+    """A new password for one's own account, with the current one."""
+
     current: Key
 
 
 class NewToken(Typed):
+    """An API token to be made. `label` tells it from the others."""
+
     label: Name
 
 
 class Secret(BaseModel):
-    """Shown once. Send it as `Authorization: Bearer TOKEN`."""
+    """A new API token, shown once. Send it as `Authorization: Bearer TOKEN`."""
 
     token: str
 
 
 class Me(User):
+    """The caller's account. `can_pull` is whether the service has a PACS to fetch from."""
+
     can_pull: bool
 
 
@@ -73,7 +85,7 @@ def read_me(service: Running, user: Viewer) -> Me:
 def change_password(
     service: Running, user: Viewer, change: PasswordChange, request: Request
 ) -> None:
-    """It ends the account's sessions and tokens."""
+    """Change one's own password. It ends the account's sessions and tokens."""
     service.accounts.check_password(user.name, change.current, _address(request))
     service.accounts.set_password(user.name, change.password, user.name)
 

@@ -15,7 +15,8 @@ from foreread.review.service import Service
 from foreread.review.web import accounts, evidence, records, reports, studies
 from foreread.review.web.guards import Explanation, Gate, refused
 
-_BODY_BYTES = 1_000_000
+_BODY_BYTES = 1_000_000  # holds the longest report; the routes for uploads set their own limit
+# For the OpenAPI description of every route.
 _REFUSALS = {
     400: "The input cannot be used",
     401: "No valid credentials",

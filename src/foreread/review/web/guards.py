@@ -17,8 +17,9 @@ from foreread.review.service import Service
 from foreread.review.store.users import User
 
 COOKIE = "foreread_session"
-PAGE_HEADER = "x-foreread"
-_OPEN = {"/api/login", "/api/setup", "/api/openapi.json"}
+PAGE_HEADER = "x-foreread"  # the page sends it, and another site cannot make a browser do so
+_OPEN = {"/api/login", "/api/setup", "/api/openapi.json"}  # needed before anyone has credentials
+# On every answer: patient data is not to be cached, framed, or read by another site.
 _HEADERS = {
     "content-security-policy": "default-src 'self'; img-src 'self' blob:; frame-ancestors 'none'; "
     "base-uri 'none'; form-action 'self'",
@@ -31,6 +32,8 @@ _log = logging.getLogger("foreread")
 
 
 class Explanation(BaseModel):
+    """Why a request was refused, in words for the user."""
+
     detail: str
 
 
@@ -40,7 +43,10 @@ def refused(status: int, detail: str) -> JSONResponse:
 
 
 class Gate:
-    """Everything under /api needs credentials unless listed as open, so no route can forget."""
+    """The middleware that checks each request's host, origin and credentials.
+
+    Everything under /api needs credentials unless it is listed as open, so no route can forget.
+    """
 
     def __init__(self, app: ASGIApp, accounts: Accounts, hosts: frozenset[str]) -> None:
         self._app, self._accounts, self._hosts = app, accounts, hosts
@@ -127,4 +133,5 @@ async def _admin(user: Viewer) -> User:
 Editor = Annotated[User, Depends(_editor)]
 Signer = Annotated[User, Depends(_signer)]
 Admin = Annotated[User, Depends(_admin)]
+# An id, up to the largest whole number that JavaScript holds exactly.
 Number = Annotated[int, Path(ge=1, le=2**53)]

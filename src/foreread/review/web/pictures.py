@@ -10,8 +10,9 @@ from foreread.archive.images.decode import decode
 from foreread.review.refusals import Missing
 from foreread.study import File, Floats
 
+# In pixels: what a browser draws with ease, and a thumbnail on a dense screen.
 _FULL_SIDE, _SMALL_SIDE = 4096, 192
-_OPACITY = 190
+_OPACITY = 190  # of 255, so that the image shows through the hottest spot
 
 
 def picture(file: File, frame: int, small: bool) -> tuple[bytes, int]:

@@ -18,37 +18,50 @@ router = APIRouter(prefix="/studies/{study}", tags=["reports"])
 
 
 class Checked(Typed):
-    """`revision` is the section's, as it was shown. If it has moved on, the answer is 409."""
+    """A section that the user has read.
+
+    `revision` is the section's, as it was shown. If it has moved on, the answer is 409.
+    """
 
     section: Key
     revision: int
 
 
 class Edit(Checked):
+    """A section's new text."""
+
     text: Prose
 
 
 class Switch(Typed):
+    """A finding that a section is to state, or not to state."""
+
     section: Key
     finding: Key
     stated: bool
 
 
 class Move(Typed):
+    """The organ that an image really shows."""
+
     organ: Key
 
 
 class OperatingPoint(Typed):
+    """A study's sensitivity, or null for the one that the service was started with."""
+
     sensitivity: Annotated[float, Field(gt=0, le=1)] | None
 
 
 class Signing(Typed):
-    """`version` is the study's, as it was shown."""
+    """A signature on what the signer has read. `version` is the study's, as it was shown."""
 
     version: int
 
 
 class Addendum(Signing):
+    """Text to be added to a signed report."""
+
     text: Prose
 
 

@@ -30,14 +30,18 @@ from foreread.study import File
 
 router = APIRouter(tags=["studies"])
 
-_POLL_SECONDS = 0.005
+_POLL_SECONDS = 0.005  # it only reads a counter, and a waiting client gets its draft this much late
 
 
 class Wanted(Typed):
+    """A study to fetch from the PACS."""
+
     accession: Name
 
 
 class Patient(Typed):
+    """Whose a study of pictures is. `version` is the study's, as it was shown."""
+
     version: int
     patient_id: Line
     patient_name: Line
@@ -45,6 +49,8 @@ class Patient(Typed):
 
 
 class Dismissal(Typed):
+    """Whether a study is to be off the worklist."""
+
     dismissed: bool
 
 

@@ -26,7 +26,10 @@ _PRIORITIES: dict[Urgency, Priority] = {
 
 
 class Summary(BaseModel):
-    """`progress` is null unless a draft is due. `late_images` came after signing."""
+    """A study as the worklist shows it.
+
+    `progress` is null unless a draft is due. `late_images` is whether any came after signing.
+    """
 
     id: int
     name: str
@@ -45,7 +48,10 @@ class Summary(BaseModel):
 
 
 class SentenceView(BaseModel):
-    """`findings` and `sources` are those of the drafted sentence that it came from."""
+    """One sentence of a section, and where it came from.
+
+    `findings` and `sources` are those of the drafted sentence that it is, or was edited from.
+    """
 
     text: str
     origin: Literal["drafted", "edited", "typed"]
@@ -54,12 +60,19 @@ class SentenceView(BaseModel):
 
 
 class FindingView(BaseModel):
+    """A label of a section, its probability, and whether the draft states it."""
+
     name: str
     probability: float
     stated: bool
 
 
 class SectionView(BaseModel):
+    """One section of a report, with its evidence.
+
+    `unconfirmed` means that it must be checked before signing. `images` are ids.
+    """
+
     name: str
     heading: str
     state: SectionState
@@ -77,7 +90,7 @@ class SectionView(BaseModel):
 
 
 class ImageView(BaseModel):
-    """`organ` is null for an image that was set aside."""
+    """One image of a study. `organ` is null if it was set aside."""
 
     id: int
     name: str
@@ -86,6 +99,8 @@ class ImageView(BaseModel):
 
 
 class ReportView(BaseModel):
+    """A signed report or an addendum, and how far it has got on its way to the PACS."""
+
     number: int
     uid: str
     text: str
@@ -95,7 +110,7 @@ class ReportView(BaseModel):
 
 
 class Detail(Summary):
-    """`obstacles` stand in the way of signing."""
+    """A study with its draft, evidence and signed reports. `obstacles` prevent signing."""
 
     has_headers: bool
     language: str

@@ -17,11 +17,14 @@ from foreread.vision.trunk.cache import ImageCache
 
 T = TypeVar("T")
 
-_LOCKS = 64
+_LOCKS = 64  # studies share them by id, so two seldom wait for each other and none needs freeing
 
 
 class StudyDrafter:
-    """`progress` is the share of each study's images that has been looked at."""
+    """Drafts a store's studies with one model.
+
+    `progress` is, for each study being drafted, the share of its images that has been looked at.
+    """
 
     def __init__(self, model: Model, store: Store) -> None:
         self.model, self.store = model, store
@@ -39,7 +42,10 @@ class StudyDrafter:
     def correct(
         self, study: int, user: str, change: Callable[[Corrections], Corrections], detail: str
     ) -> None:
-        """The database is not held while the model works, so typing goes on meanwhile."""
+        """Draft a study with its corrections as `change` leaves them. `detail` is for the audit.
+
+        The database is not held while the model works, so typing goes on meanwhile.
+        """
         with self._locks[study % _LOCKS]:
             with self.store.reading() as database:
                 before = studies.load(database, study)
@@ -63,7 +69,7 @@ class StudyDrafter:
                 record.report.corrections = corrections
                 record.report.take(draft, self.rules, user)
                 record.report.organs = {
-                    one.image.file.name: names[one.organ] for one in seen.images
+                    observed.image.file.name: names[observed.organ] for observed in seen.images
                 }
                 record.model = self.model.contents.id
                 status.drafted(record, before.arrivals)

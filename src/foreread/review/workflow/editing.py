@@ -27,7 +27,7 @@ def confirm(store: Store, study: int, name: str, revision: int, user: str) -> No
 
 
 def name_patient(store: Store, study: int, version: int, values: dict[str, str], user: str) -> None:
-    """For pictures, which have no headers to say whose they are."""
+    """Say whose a study of pictures is, since they have no headers to say so."""
     with store.writing() as database:
         record = studies.load(database, study)
         record.check_unsigned()

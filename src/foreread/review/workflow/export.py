@@ -17,6 +17,8 @@ from foreread.study import Image, Study
 
 
 class ExportCounts(NamedTuple):
+    """How many signed studies were exported, and how many were left out."""
+
     signed: int
     amended: int  # left out, since an addendum may say that the report is wrong
 
@@ -24,7 +26,7 @@ class ExportCounts(NamedTuple):
 def export_archive(
     store: Store, folder: Path, earlier: Iterable[Study], progress: Progress
 ) -> ExportCounts:
-    """`earlier` are the studies of an archive to join them with."""
+    """Write the signed studies to `folder`, together with the `earlier` ones of an archive."""
     if folder.exists() and any(folder.iterdir()):
         raise ForereadError(f"{folder} is not empty. Choose a new folder.")
     with store.reading() as database:

@@ -14,14 +14,14 @@ from foreread.review.store.database import Store
 from foreread.review.workflow import status
 from foreread.review.workflow.drafting import StudyDrafter
 
-_IDLE_SECONDS = 0.25
-_DRAFT_ATTEMPTS = 3
-_LONGEST_WAIT = 300
+_IDLE_SECONDS = 0.25  # nothing wakes a worker when a wait runs out, so it looks this often
+_DRAFT_ATTEMPTS = 3  # enough to outlast a restart, and few enough not to block the queue
+_LONGEST_WAIT = 300  # in seconds, so that reports follow soon after a PACS comes back
 _log = logging.getLogger("foreread")
 
 
 class Worker:
-    """Repeats `step`, which says whether it found anything to do."""
+    """A background thread that repeats `step`, which says whether it found anything to do."""
 
     def __init__(self, step: Callable[[], bool]) -> None:
         self._step, self._woken, self._stopped = step, threading.Event(), False
@@ -63,7 +63,10 @@ def queue_outdated(drafter: StudyDrafter) -> None:
 
 
 def draft_next(drafter: StudyDrafter) -> bool:
-    """The attempt is counted first, so a study cannot bring the process down for ever."""
+    """Draft the study that is due first, and say whether there was one.
+
+    The attempt is counted beforehand, so a study that brings the process down is given up.
+    """
     with drafter.store.reading() as database:
         if (study := studies.next_due(database)) is None:
             return False
@@ -83,7 +86,10 @@ def draft_next(drafter: StudyDrafter) -> bool:
 
 
 def send_next(store: Store, send: Callable[[Dataset], None]) -> bool:
-    """A report keeps its UID, so a PACS that gets it twice, after a crash, holds it once."""
+    """Send the report that is due first, and say whether there was one.
+
+    A report keeps its UID, so a PACS that gets it twice, after a crash, holds it once.
+    """
     with store.reading() as database:
         if (delivery := outbox.next_due(database)) is None:
             return False

@@ -14,7 +14,10 @@ from foreread.review.workflow import status
 
 
 def sign(store: Store, study: int, version: int, user: User, send: bool) -> None:
-    """`version` is what the signer saw. With `send`, the report also joins the outbox."""
+    """Sign a study's report, if it is still the `version` that the signer saw.
+
+    With `send`, the report also joins the outbox.
+    """
     with store.writing() as database:
         record = studies.load(database, study)
         record.check_unsigned()

@@ -12,11 +12,17 @@ from foreread.review.report import SectionInReview
 from foreread.review.store import reports
 from foreread.review.store.database import Store
 
-_LATEST = 5000
+_LATEST = 5000  # each is parsed and compared while the page waits
+_MOST_SWITCHED = 20  # as many as the page can show at a glance
+_MARK = "ǀ"  # a letter, so that it stays in a token, and one that no report uses
 
 
 class Editing(BaseModel):
-    """`untouched` is a share of sections, and `changed` the mean share of their words."""
+    """How much the sections of one week, name or model were edited.
+
+    `untouched` is the share of them that was signed as drafted, and `changed` the mean share of
+    their words that was changed.
+    """
 
     name: str
     sections: int
@@ -25,13 +31,15 @@ class Editing(BaseModel):
 
 
 class Switching(BaseModel):
+    """How often reviewers switched one finding on, and off."""
+
     finding: str
     on: int
     off: int
 
 
 class Statistics(BaseModel):
-    """Of the latest 5,000 signed reports. Filling a blank is not an edit."""
+    """How the latest 5,000 signed reports were edited. Filling a blank is not an edit."""
 
     reports: int
     by_week: list[Editing]
@@ -67,7 +75,7 @@ def statistics(store: Store) -> Statistics:
             for name, shares in sorted(groups[by].items())
         ]
 
-    named = dict.fromkeys(name for (name, _), _ in switches.most_common(20))
+    named = dict.fromkeys(name for (name, _), _ in switches.most_common(_MOST_SWITCHED))
     return Statistics(
         reports=count,
         by_week=table("week"),
@@ -81,12 +89,12 @@ def statistics(store: Store) -> Statistics:
 
 def changed(section: SectionInReview) -> float:
     """The word edit distance as a share, without the words that went where a blank was."""
-    drafted = tokens(BLANK.sub(" ǀblankǀ ", section.unaided))
+    drafted = tokens(BLANK.sub(f" {_MARK}blank{_MARK} ", section.unaided))
     signed, edits = tokens(section.text), 0
     for change in Levenshtein.opcodes(drafted, signed):
         beside = drafted[max(change.src_start - 1, 0) : change.src_end + 1]
-        removed = [word for word in drafted[change.src_start : change.src_end] if "ǀ" not in word]
+        removed = [word for word in drafted[change.src_start : change.src_end] if _MARK not in word]
         if change.tag != "equal":
-            filled = any("ǀ" in word for word in beside)
+            filled = any(_MARK in word for word in beside)
             edits += max(len(removed), 0 if filled else change.dest_end - change.dest_start)
     return min(edits / max(len(drafted), len(signed), 1), 1)
