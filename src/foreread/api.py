@@ -136,7 +136,8 @@ def evaluate(
 
     `by` is a column to break the scores down by. A `judge` adds RadFact.
     """
-    from foreread.evaluation.evaluate import evaluate_model
+    with needs_extra("evaluate"):
+        from foreread.evaluation.evaluate import evaluate_model
 
     loaded = model if isinstance(model, Model) else load(model)
     read = read_archive(Path(archive), {**(columns or {}), **({"group": by} if by else {})})

@@ -50,3 +50,4 @@ class Study:
     problems: tuple[str, ...] = ()
     group: str = ""  # its value in a column that was named as the group
     skipped: int = 0  # files beside its images that are not images
+    names: tuple[str, ...] = ()  # of its patient and staff, where the archive gives them

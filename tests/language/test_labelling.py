@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from foreread.language.labeller import Labeller
-from foreread.language.parse.clauses import clauses, sentences
+from foreread.language.parse.clauses import clauses
+from foreread.language.parse.sentences import sentences
 from foreread.language.privacy.blanks import blank
 from foreread.language.rules.lexicon import lexicon
 from foreread.language.taxonomy.findings import Finding, Taxonomy

@@ -1,8 +1,8 @@
 import pytest
 from making import labelled
 
+from foreread.language.layout.sections import IMPRESSION, find_layout, split
 from foreread.language.rules.lexicon import lexicon
-from foreread.language.sections import IMPRESSION, find_layout, split
 
 EN = lexicon("en")
 

@@ -8,7 +8,7 @@ import numpy as np
 from foreread.drafting.corrections import Corrections
 from foreread.drafting.observe import Observation, ObservedImage
 from foreread.evidence import Evidence
-from foreread.language.sections import Section
+from foreread.language.layout.sections import Section
 from foreread.model.section import pool
 from foreread.model.state import ModelState, ReportModel
 from foreread.study import File, Flags, Study

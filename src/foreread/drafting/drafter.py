@@ -7,9 +7,8 @@ from foreread.draft import Draft, DraftSection, Status, not_assessed
 from foreread.drafting.assess import Assessment, assess
 from foreread.drafting.corrections import Corrections
 from foreread.drafting.observe import Observation
+from foreread.language.layout.sections import Section
 from foreread.language.reports import read_report, report_text
-from foreread.language.rules.lexicon import lexicon
-from foreread.language.sections import Section
 from foreread.llm.messages import Reply
 from foreread.model.state import ModelState, ReportModel
 from foreread.runtime.parallel import one_thread
@@ -149,8 +148,8 @@ class Drafter:
         if why := fault(reply):
             warnings.append(f"The writer's answer {why}, so the composer wrote this draft.")
             return {}
-        rules, revised = lexicon(self._writing.taxonomy.language), {}
-        report = read_report(Study("", report=reply.text), self._writing.layout, rules)
+        rules, revised = self._writing.taxonomy.rules, {}
+        report = read_report(reply.text, self._writing.layout, rules)
         for name, evidence in ((a.section.name, a.evidence) for a in assessed):
             text = report.sections.get(name)
             if text and (verified := self._sections[name].revise(text, evidence)):

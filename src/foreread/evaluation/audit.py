@@ -8,8 +8,6 @@ from pathlib import Path
 from foreread.archive.tables.columns import plain_word
 from foreread.archive.tables.rows import TABLE_SUFFIXES, readings
 from foreread.errors import FileError, SettingsError
-from foreread.language.reports import withholder
-from foreread.language.rules.lexicon import lexicon
 from foreread.model.plan import Plan
 from foreread.runtime.spreadsheet import write_rows
 from foreread.study import File
@@ -31,7 +29,6 @@ def write_sheets(labelling: Labelling, folder: Path, plan: Plan) -> None:
         raise SettingsError(f"{existing[0]} exists and may hold ratings. Move it away first.")
     layout, taxonomy = labelling.layout, labelling.taxonomy
     reports = list(labelling.reports.values())
-    withhold = withholder(reports, lexicon(taxonomy.language), plan.min_shared)
     sampled = random.Random(plan.seed).sample(reports, min(_SAMPLE, len(reports)))
     rows = [("report", "labels", _header("coverage"), _header("correct"))]
     for report in sampled:
@@ -41,7 +38,7 @@ def write_sheets(labelling: Labelling, folder: Path, plan: Plan) -> None:
             for section, names in by_section.items()
             for label in sorted(names)
         ]
-        rows.append((withhold(report).text(layout), "\n".join(labels) or "(none)", "", ""))
+        rows.append((report.text(layout), "\n".join(labels) or "(none)", "", ""))
     write_rows(folder / f"{_REPORTS}.csv", rows)
     names = [
         _named(s.name, label) for s in layout.sections for label in taxonomy.labels(s.name)[:-1]

@@ -8,15 +8,13 @@ import numpy as np
 
 from foreread.evaluation import text_metrics
 from foreread.evaluation.text_metrics import Table
+from foreread.language.labelling import ReportLabeller
 from foreread.language.parse.tokens import tokens
 from foreread.language.privacy.blanks import BLANK
 from foreread.language.reports import Labels, read_report
-from foreread.language.rules.lexicon import lexicon
 from foreread.language.taxonomy.findings import OTHER
 from foreread.model.section import is_right
 from foreread.model.state import ReportModel
-from foreread.study import Study
-from foreread.training.labels import label_reports
 
 # Test reports that must state a label for F1 to count it. With fewer its F1 is mostly chance.
 _MIN_SUPPORT = 3
@@ -41,11 +39,8 @@ def share(pairs: Sequence[tuple[float, float]]) -> Metric:
 
 def labels_of(texts: Sequence[str], writing: ReportModel) -> list[Labels]:
     """The labels of each text, for each section that it describes."""
-    rules, layout = lexicon(writing.taxonomy.language), writing.layout
-    reports = [
-        read_report(Study(str(n), report=text), layout, rules) for n, text in enumerate(texts)
-    ]
-    return list(label_reports(reports, layout, writing.taxonomy).values())
+    labeller = ReportLabeller(writing.layout, writing.taxonomy)
+    return [labeller.labels(read_report(t, writing.layout, writing.taxonomy.rules)) for t in texts]
 
 
 def without_blanks(text: str) -> str:

@@ -10,10 +10,10 @@ from foreread.archive.read import Archive
 from foreread.drafting.model import Model
 from foreread.errors import ArchiveError
 from foreread.evaluation.radfact import radfact
-from foreread.evaluation.scoring import Metric, labels_of, score_texts, share, without_blanks
-from foreread.language.reports import Labels, read_report, withholder
+from foreread.evaluation.scoring import Metric, score_texts, share, without_blanks
+from foreread.language.labelling import ReportLabeller
+from foreread.language.reports import Labels, Report, ReportReader
 from foreread.language.rules.detection import readable_studies
-from foreread.language.rules.lexicon import lexicon
 from foreread.llm.client import Llm
 from foreread.model.cases import case_key
 from foreread.runtime.progress import Progress
@@ -76,7 +76,8 @@ class TestSet:
 
     @cached_property
     def truth(self) -> list[Labels]:
-        return labels_of(self.references, self._model.writing)
+        labeller = ReportLabeller(self._model.writing.layout, self._model.writing.taxonomy)
+        return list(map(labeller.labels, self._reports))
 
     def score(self, texts: Sequence[str], judge: Llm | None = None) -> dict[str, Metric]:
         metrics = score_texts(texts, self.references, self.truth, self._model.writing)
@@ -105,8 +106,14 @@ class TestSet:
     @cached_property
     def _blanked(self) -> list[str]:
         """The references as a judge may see them: with no name, and no word of few patients."""
-        writing = self._model.writing
-        rules = lexicon(writing.taxonomy.language)
-        reports = {s.id: read_report(s, writing.layout, rules) for s in self._archive.studies}
-        withhold = withholder(list(reports.values()), rules, self._model.state.plan.min_shared)
-        return [withhold(reports[study.id]).text(writing.layout) for study, _ in self.observed]
+        layout = self._model.writing.layout
+        return [self._reader.without_rare_words(report).text(layout) for report in self._reports]
+
+    @cached_property
+    def _reports(self) -> list[Report]:
+        return [self._reader.read(study, self._model.writing.layout) for study, _ in self.observed]
+
+    @cached_property
+    def _reader(self) -> ReportReader:
+        taxonomy, shared = self._model.writing.taxonomy, self._model.state.plan.min_shared
+        return ReportReader(self._archive.studies, taxonomy.rules, shared, taxonomy)

@@ -1,16 +1,26 @@
 """Read the findings that a section asserts. Training, verifying and scoring all use this."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from foreread.errors import SettingsError
-from foreread.language.parse.clauses import Clause, sentences
+from foreread.language.parse.clauses import Clause
 from foreread.language.parse.phrases import Phrase, Term, phrases, site_of
-from foreread.language.privacy.blanks import WITHHELD
-from foreread.language.rules.lexicon import QUALIFIERS, Lexicon, Word, lexicon
+from foreread.language.parse.scope import ABSENT
+from foreread.language.parse.sentences import sentences
+from foreread.language.rules.lexicon import Lexicon, extended, lexicon
+from foreread.language.rules.words import QUALIFIERS, REASSURING, Word
 from foreread.language.taxonomy.findings import OTHER, Finding, Taxonomy
+
+
+class Mention(NamedTuple):
+    """A phrase that states findings. It is `whole` if they account for all of its words."""
+
+    phrase: Phrase
+    findings: list[Finding]
+    whole: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,12 +28,21 @@ class Reading:
     """What one clause asserts."""
 
     clause: Clause
-    findings: tuple[Finding, ...]
+    mentions: tuple[Mention, ...]
     introduced: tuple[Finding, ...]  # not "the nodule" of "the nodule has calcification"
     # Each side, place, grade or count, with the finding that it describes, if any.
     qualifiers: tuple[tuple[Word, Finding | None], ...]
-    other: bool  # it asserts something that the taxonomy does not name
-    embellished: bool  # it adds words to a finding that no label stands for
+    other: bool  # it holds something that is neither known to be normal nor in the taxonomy
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        named = {f.name: f for mention in self.mentions for f in mention.findings}
+        return tuple(named.values())
+
+    @property
+    def embellished(self) -> bool:
+        """Whether it adds words to a finding that no label stands for."""
+        return not all(mention.whole for mention in self.mentions)
 
     @property
     def labels(self) -> set[str]:
@@ -36,137 +55,162 @@ class Reading:
         return {f.name for f in self.findings} | qualified | ({OTHER} if self.other else set())
 
 
+class _Entry(NamedTuple):
+    """A finding that a term stands for, where it is said of `site`."""
+
+    finding: Finding
+    site: str | None
+
+
 class Labeller:
     """Reads one section's text with that section's part of the taxonomy."""
 
     def __init__(self, taxonomy: Taxonomy, section: str) -> None:
-        self.lexicon = lexicon(taxonomy.language)
-        self._findings: dict[Term, list[Finding]] = defaultdict(list)
+        rules = taxonomy.rules
+        self.lexicon = extended(rules, heading=section)
+        self._entries: dict[Term, list[_Entry]] = defaultdict(list)
         self._rank = {f.name: (bool(f.feature_of), n) for n, f in enumerate(taxonomy.of(section))}
         for finding in taxonomy.of(section):
             for wording in finding.terms:
-                self._findings[term_of(wording, self.lexicon)].append(finding)
-        self._normal = {
-            phrase.term
-            for wording in taxonomy.normal_wording
-            for _, found in phrases(wording, self.lexicon)
-            for phrase in found
-        } - self._findings.keys()
-        self.read = lru_cache(maxsize=20_000)(self._read)
+                _check_term(wording, taxonomy)
+                phrase = phrase_of(wording, rules)
+                sites = [phrase.site] if phrase.site else []
+                if not (sites and phrase.only_deviates and finding.site is None):
+                    sites.insert(0, finding.site)  # type: ignore[arg-type]
+                self._entries[phrase.term] += [_Entry(finding, s) for s in dict.fromkeys(sites)]
+        # With a grade, as in "trace regurgitation", normal wording overrules a finding's term.
+        self._normal: set[tuple[Term, frozenset[str]]] = {
+            (phrase.term, clause.grades)
+            for wording in (*taxonomy.normal_wording, *taxonomy.measurements)
+            for clause, here in phrases(wording, rules)
+            for phrase in here
+            if clause.grades or phrase.term not in self._entries
+        }
+        self.read = lru_cache(maxsize=50_000)(self._read)
+        self._labels = lru_cache(maxsize=50_000)(self._line_labels)
 
     def labels(self, text: str) -> set[str]:
         """The labels of blanked text."""
-        read = (reading for s in sentences(text, self.lexicon) for reading in self.read(s))
-        return {label for reading in read for label in reading.labels}
+        return set[str]().union(*map(self._labels, text.splitlines()))
+
+    def readings(self, text: str) -> list[Reading]:
+        return [reading for s in sentences(text, self.lexicon) for reading in self.read(s)]
 
     def denied(self, clause: Clause, site: str | None) -> tuple[str, ...]:
         """The findings that a clause about `site` rules out: "no nodule", or "regular"."""
-        negated = (
-            p for _, found in phrases(clause.text, self.lexicon) for p in found if not p.asserted
-        )
-        terms = [(phrase.term, phrase.site) for phrase in negated] + [
+        read = (phrase for _, here in phrases(clause.text, self.lexicon) for phrase in here)
+        terms = [(phrase.term, phrase.site) for phrase in read if phrase.mood == "denied"] + [
             ((f"not {word.key}",), site_of(clause, (word,), self.lexicon))
             for word in clause.words
-            if word.role == "normal"
+            if word.role in REASSURING
         ]
-        found = (_at_site(self._findings.get(term, ()), own or site) for term, own in terms)
-        return tuple(finding.name for finding in found if finding)
+        findings = (self._finding(term, named or site) for term, named in terms)
+        return tuple(finding.name for finding in findings if finding)
+
+    def _line_labels(self, line: str) -> frozenset[str]:
+        return frozenset(label for reading in self.readings(line) for label in reading.labels)
 
     def _read(self, sentence: str) -> tuple[Reading, ...]:
-        readings = []
+        readings: list[Reading] = []
         subject: Finding | None = None
-        for clause, found in phrases(sentence, self.lexicon):
-            asserted = [p for p in found if p.asserted and p.term not in self._normal]
-            matches = [(phrase, *self._match(phrase)) for phrase in asserted]
-            heads = [(phrase, findings[0]) for phrase, findings, _ in matches if findings]
-            unnamed = [p for p, findings, _ in matches if not findings and is_wording(p)]
-            withheld = any(word.key == WITHHELD for word in clause.words)
+        for clause, here in phrases(sentence, self.lexicon):
+            stated = [
+                self._match(p) for p in here if p.is_stated and not self._is_normal(p, clause)
+            ]
+            mentions = [mention for mention in stated if mention.findings]
+            unnamed = any(not m.findings and m.phrase.needs_a_name for m in stated)
+            unnamed |= any(self._is_missing(phrase, clause) for phrase in here)
             readings.append(
                 Reading(
                     clause=clause,
-                    findings=tuple(
-                        dict.fromkeys(f for _, findings, _ in matches for f in findings)
-                    ),
-                    introduced=_introduced(
-                        clause, [(p, found) for p, found, _ in matches if found]
-                    ),
+                    mentions=tuple(mentions),
+                    introduced=_introduced(clause, mentions),
                     qualifiers=tuple(
-                        (word, _described(word, clause, heads, None if unnamed else subject))
+                        (word, _described(word, clause, mentions, None if unnamed else subject))
                         for word in clause.words
                         if word.role in QUALIFIERS
                     ),
-                    other=not clause.reassures and bool(unnamed or (withheld and not heads)),
-                    embellished=any(findings and not whole for _, findings, whole in matches),
+                    other=unnamed,
                 )
             )
-            subject = next((head for _, head in heads if not head.feature_of), subject)
+            leads = (mention.findings[0] for mention in mentions)
+            subject = next((lead for lead in leads if not (lead.feature_of or lead.slot)), subject)
         return tuple(readings)
 
-    def _match(self, phrase: Phrase) -> tuple[list[Finding], bool]:
-        """The findings in a phrase, the main one first, and whether they account for all of it."""
-        found, covered = [], set[int]()
-        for start, end in parts(phrase):
-            if finding := _at_site(self._findings.get(phrase.term[start:end], ()), phrase.site):
-                found.append(finding)
+    def _is_normal(self, phrase: Phrase, clause: Clause) -> bool:
+        if phrase.mood == "normal" and any(
+            word.role == "normal" and word.end <= phrase.words[0].start for word in clause.words
+        ):
+            return True  # "physiological free fluid" is not the finding "free fluid"
+        return any((phrase.term, grades) in self._normal for grades in (frozenset(), clause.grades))
+
+    def _is_missing(self, phrase: Phrase, clause: Clause) -> bool:
+        """ "The X is absent" says that there should be an X, unless X is a known finding."""
+        if phrase.mood != "denied" or clause.has("negation", "comparison", "colon"):
+            return False
+        cue = next((w for w in clause.words if w.role == "absence"), None)
+        if cue is None or cue.key not in (ABSENT, "miss") or self._match(phrase).findings:
+            return False
+        wording = clause.text[phrase.words[0].start : phrase.words[-1].end]
+        expected = clause.words[0].role == "definite" or cue.end <= phrase.words[0].start
+        return expected and not phrase.only_deviates and not self.lexicon.names_disease(wording)
+
+    def _match(self, phrase: Phrase) -> Mention:
+        """The findings in a phrase, the main one first."""
+        findings: list[Finding] = []
+        covered: set[int] = set()
+        for start, end in sorted(phrase.parts(), key=lambda part: part[0] - part[1]):
+            finding = self._finding(phrase.term[start:end], phrase.site)
+            # "Category 4a" is one value of its slot, not also the "category 4" inside it.
+            if finding and not (finding.slot and start in covered):
+                findings.append(finding)
                 covered.update(range(start, end))
-        return sorted(found, key=lambda f: self._rank[f.name]), len(covered) == len(phrase.term)
+        findings.sort(key=lambda finding: self._rank[finding.name])
+        return Mention(phrase, findings, len(covered) == len(phrase.term))
+
+    def _finding(self, term: Term, site: str | None) -> Finding | None:
+        entries = self._entries.get(term, ())
+        fitting = [e for e in entries if e.site == site] or [
+            e for e in entries if e.site is None or (site is None and not e.finding.needs_site)
+        ]
+        return fitting[0].finding if fitting else None
 
 
-def parts(phrase: Phrase) -> Iterator[tuple[int, int]]:
-    """The slices of a phrase's term that may name a finding."""
-    content = phrase.content
-    for start in range(len(content)):
-        for end in range(start + 1, min(start + 12, len(content)) + 1):
-            if phrase.only_deviates or any(word.role == "plain" for word in content[start:end]):
-                yield start, end
+def phrase_of(wording: str, rules: Lexicon) -> Phrase:
+    """The one phrase that a taxonomy's term is, by that taxonomy's rules."""
+    for _, here in phrases(wording, rules):
+        for phrase in here:
+            return phrase
+    raise SettingsError(f"The taxonomy's term '{wording}' has no word in it.")
 
 
-def is_wording(phrase: Phrase) -> bool:
-    """A stray letter or character names nothing."""
-    return phrase.only_deviates or len("".join(phrase.term)) > 1
-
-
-def names_something(wording: str, rules: Lexicon) -> bool:
-    """Whether a wording is one asserted phrase, as a taxonomy's terms must be to match."""
-    found = [phrase for _, here in phrases(wording, rules) for phrase in here]
-    return "[" not in wording and len(found) == 1 and found[0].asserted
-
-
-def term_of(wording: str, rules: Lexicon) -> Term:
-    term = tuple(key for _, found in phrases(wording, rules) for p in found for key in p.term)
-    if not term:
+def _check_term(wording: str, taxonomy: Taxonomy) -> None:
+    roles = {word.role for word in lexicon(taxonomy.language).scan(wording)}
+    if "side" in roles and roles <= {"side", "site"}:
         raise SettingsError(
-            f"The taxonomy's term '{wording}' has only organ, side or filler words, so it would "
-            "match nothing. Add the word that says what is wrong."
+            f"The taxonomy's term '{wording}' has only organ and side words, so it would match "
+            "healthy organs too. Add the word that says what is wrong."
         )
-    return term
 
 
-def _at_site(findings: Sequence[Finding], site: str | None) -> Finding | None:
-    fitting = [f for f in findings if f.site == site] or [
-        f for f in findings if f.site is None or (site is None and not f.needs_site)
-    ]
-    return fitting[0] if fitting else None
-
-
-def _introduced(
-    clause: Clause, mentions: list[tuple[Phrase, list[Finding]]]
-) -> tuple[Finding, ...]:
+def _introduced(clause: Clause, mentions: list[Mention]) -> tuple[Finding, ...]:
     if not mentions or clause.reassures or clause.has("refers_back"):
         return ()
-    last = mentions[-1][0].words[0].start
-    verb = max((w.start for w in clause.words if w.role == "verb" and w.start < last), default=-1)
-    return tuple(
-        dict.fromkeys(f for p, found in mentions if p.words[0].start > verb for f in found)
-    )
+    last = mentions[-1].phrase.words[0].start
+    verbs = (w.start for w in clause.words if w.role in ("verb", "seeing", "showing"))
+    verb = max((start for start in verbs if start < last), default=-1)
+    named = {f.name: f for m in mentions if m.phrase.words[0].start > verb for f in m.findings}
+    return tuple(named.values())
 
 
 def _described(
-    word: Word, clause: Clause, heads: list[tuple[Phrase, Finding]], subject: Finding | None
+    word: Word, clause: Clause, mentions: list[Mention], subject: Finding | None
 ) -> Finding | None:
     """A qualifier describes the finding after it, or else the one before."""
-    if word not in clause.words[: clause.asserted]:
+    if word not in clause.stated:
         return None
-    if not heads:
+    described = [m for m in mentions if m.phrase.words[0].role != "value"]
+    if not described:
         return None if clause.reassures else subject
-    return next((head for phrase, head in heads if phrase.words[-1].end >= word.end), heads[-1][1])
+    after = (mention for mention in described if mention.phrase.words[-1].end >= word.end)
+    return next(after, described[-1]).findings[0]

@@ -22,7 +22,7 @@ from foreread.runtime.cache import fingerprint
 from foreread.vision.trunk.session import Trunk
 
 # Raise this when an older foreread could not read the folder, and add a folder to tests/released.
-FORMAT = 1
+FORMAT = 2
 _MANIFEST = "manifest.json"
 _STATE, _WEIGHTS, _TRUNK, _THUMBNAILS = (
     "model.json",

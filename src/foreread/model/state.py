@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foreread.language.sections import Layout
+from foreread.language.layout.sections import Layout
 from foreread.language.taxonomy.findings import Taxonomy
 from foreread.model.card import Card
 from foreread.model.cases import CaseSource

@@ -33,6 +33,9 @@ class Settings(BaseModel):
             raise SettingsError(f"{path}: {'; '.join(faults)}") from error
 
     def write(self, path: Path, comment: str = "") -> None:
-        values = self.model_dump(mode="json")
-        text = yaml.safe_dump(values, allow_unicode=True, sort_keys=False, default_flow_style=None)
-        path.write_text("".join(f"# {line}\n" for line in comment.splitlines()) + text, "utf-8")
+        write_yaml(path, self.model_dump(mode="json"), comment)
+
+
+def write_yaml(path: Path, values: object, comment: str) -> None:
+    text = yaml.safe_dump(values, allow_unicode=True, sort_keys=False, default_flow_style=None)
+    path.write_text("".join(f"# {line}\n" for line in comment.splitlines()) + text, "utf-8")

@@ -1,20 +1,22 @@
 """Everything that training would find wrong with an archive, without training."""
 
-from collections import Counter
-from dataclasses import dataclass
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 
 from foreread.archive.images.decode import decode
 from foreread.archive.problems import Problem
 from foreread.archive.read import Archive
 from foreread.archive.splits import training_studies
 from foreread.errors import ArchiveError, FileError
-from foreread.language.rules.lexicon import lexicon
 from foreread.model.plan import Plan
 from foreread.runtime.parallel import in_order
 from foreread.runtime.progress import Progress
 from foreread.study import File, Study
 from foreread.training.features import file_digests, too_few_patients
-from foreread.training.labels import label_studies
+from foreread.training.labels import Labelling, label_studies
+
+_SET_ASIDE_SHOWN, _UNREAD_SHOWN = 8, 15
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,12 +25,23 @@ class CheckResult:
 
     summary: dict[str, str]
     problems: tuple[Problem, ...]
+    # Lines that are not read for findings, by the reason, and wording that is not understood.
+    # Each is blanked, and has the number of reports or of patients that have it.
+    set_aside: dict[str, Counter[str]] = field(default_factory=dict)
+    not_understood: Counter[str] = field(default_factory=Counter)
 
     def __str__(self) -> str:
         lines = [f"{name + ':':<11}{value}" for name, value in self.summary.items()]
-        return "\n".join(
-            [*lines, f"{'problems:':<11}{len(self.problems)}", *(f"  {p}" for p in self.problems)]
-        )
+        for reason, counts in self.set_aside.items():
+            lines += _listed(f"set aside as {reason}", counts, _SET_ASIDE_SHOWN)
+        lines += _listed("not understood, so not normal", self.not_understood, _UNREAD_SHOWN)
+        problems = [f"{'problems:':<11}{len(self.problems)}", *(f"  {p}" for p in self.problems)]
+        return "\n".join([*lines, *problems])
+
+
+def _listed(title: str, counts: Counter[str], most: int) -> list[str]:
+    shown = [f"  {count:>6,}  {text[:100]}" for text, count in counts.most_common(most)]
+    return [f"{title}: {counts.total():,}, in {len(counts):,} wordings", *shown] if counts else []
 
 
 def check_archive(
@@ -52,14 +65,15 @@ def check_archive(
         "images": f"{len(files):,}",
         "skipped": f"{archive.skipped:,} files that are not images",
     }
-    for field in ("organ", "modality"):
-        counts = Counter(getattr(image, field) for study in studies for image in study.images)
+    for column in ("organ", "modality"):
+        counts = Counter(getattr(image, column) for study in studies for image in study.images)
         if named := [
             f"{name} {count:,}" for name, count in sorted(counts.items(), key=str) if name
         ]:
-            summary[field] = ", ".join(named)
+            summary[column] = ", ".join(named)
     if reason := too_few_patients(training):
         problems.append(Problem("archive", reason))
+    set_aside, unread = {}, Counter[str]()
     try:
         if written := [
             study
@@ -68,17 +82,38 @@ def check_archive(
         ]:
             labelling = label_studies(written, archive.organs, plan)
             problems += labelling.problems
-            summary["language"] = lexicon(labelling.taxonomy.language).name
-            summary["sections"] = ", ".join(
-                s.name or "one, with no heading" for s in labelling.layout.sections
-            )
-            abnormal = len({study for study, _, _ in labelling.rows()})
-            summary["findings"] = (
-                f"{len(labelling.taxonomy.findings)}, in {abnormal:,} abnormal training studies"
-            )
+            summary |= _reading(labelling)
+            set_aside, unread = _set_aside(labelling), labelling.not_understood()
     except ArchiveError as error:
         problems.append(Problem("reports", str(error)))
-    return CheckResult(summary, tuple(problems))
+    return CheckResult(summary, tuple(problems), set_aside, unread)
+
+
+def _reading(labelling: Labelling) -> dict[str, str]:
+    reports = labelling.reports.values()
+    counts = Counter(name for report in reports for name in report.sections)
+    sections = [
+        f"{s.name or 'with no heading'} {counts[s.name]:,}" for s in labelling.layout.sections
+    ]
+    others = {
+        labelling.layout.impression or "impression": sum(bool(r.impression) for r in reports),
+        "in no section": sum(bool(report.unplaced) for report in reports),
+    }
+    abnormal = len({study for study, _, _ in labelling.rows()})
+    return {
+        "language": labelling.taxonomy.rules.name,
+        "sections": ", ".join(sections + [f"{name} {n:,}" for name, n in others.items() if n]),
+        "findings": f"{len(labelling.taxonomy.findings)}, in {abnormal:,} abnormal studies",
+    }
+
+
+def _set_aside(labelling: Labelling) -> dict[str, Counter[str]]:
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for report in labelling.reports.values():
+        for reason, text in report.set_aside:
+            # A header's value is a patient's own, so only what it is under is shown.
+            counts[reason][re.split("[:：]", text)[0] if reason == "header" else text] += 1
+    return dict(sorted(counts.items()))
 
 
 def _fault(file: File) -> Problem | None:

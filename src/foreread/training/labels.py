@@ -1,23 +1,22 @@
 """From an archive's reports to its sections, taxonomy and labels. No image is needed."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from foreread.archive.problems import Problem
 from foreread.archive.read import Archive
 from foreread.archive.splits import training_studies
 from foreread.errors import ArchiveError, SettingsError
-from foreread.language.labeller import Labeller
-from foreread.language.llm.labels import annotate, keep_frequent
-from foreread.language.llm.mining import mine_findings
-from foreread.language.llm.sections import refine_split
-from foreread.language.privacy.blanks import blank
-from foreread.language.reports import Labels, Report, read_report, withholder
+from foreread.language.labelling import ReportLabeller
+from foreread.language.layout.learning import find_layout
+from foreread.language.layout.sections import Layout
+from foreread.language.llm.labelling import Limits, label_by_llm
+from foreread.language.reports import Labels, Report, ReportReader
 from foreread.language.rules.detection import is_foreign, readable_studies
-from foreread.language.rules.lexicon import Lexicon
-from foreread.language.sections import Layout, find_layout
-from foreread.language.taxonomy.findings import Taxonomy
+from foreread.language.taxonomy.findings import OTHER, Taxonomy
 from foreread.language.taxonomy.mining import mine_taxonomy
 from foreread.llm.client import Llm
 from foreread.model.plan import Plan
@@ -25,24 +24,56 @@ from foreread.runtime.progress import Progress, silent
 from foreread.runtime.spreadsheet import write_rows
 from foreread.study import Study
 
+_MOST_WITHOUT_BODY = 0.2  # of the reports; past it the layout is misread, not a few reports
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True)
 class Labelling:
-    """`reports` are blanked. `labels` holds each one's labels, by study and then by section."""
+    """An archive's reports as foreread understands them.
+
+    `reports` are those that were learned from, without names or rare words. `labels` holds every
+    report's labels, by study and then by section. `parts` has them again for each study that has
+    several fetuses or numbered lesions, or a finding outside its sections.
+    """
 
     layout: Layout
     taxonomy: Taxonomy
     reports: dict[str, Report]
     labels: dict[str, Labels]
+    parts: dict[str, dict[tuple[str, str], set[str]]]
     problems: tuple[Problem, ...]
     by_llm: bool = False
 
+    @cached_property
+    def labeller(self) -> ReportLabeller:
+        return ReportLabeller(self.layout, self.taxonomy)
+
     def rows(self) -> Iterator[tuple[str, str, str]]:
-        """(study, section, finding) for each label that makes a section abnormal."""
+        """(study, section, finding) for each label that makes a section abnormal.
+
+        What is said of one fetus or lesion is under a section such as "Head / Fetus B".
+        """
         abnormal = {s.name: self.taxonomy.abnormal(s.name) for s in self.layout.sections}
         for study, sections in self.labels.items():
-            for section, labels in sections.items():
-                yield from ((study, section, label) for label in sorted(labels & abnormal[section]))
+            whole = {(section, ""): labels for section, labels in sections.items()}
+            for (section, subject), labels in self.parts.get(study, whole).items():
+                place = " / ".join(filter(None, [section, subject]))
+                stated = labels & abnormal.get(section, {OTHER})
+                yield from ((study, place, label) for label in sorted(stated))
+
+    def not_understood(self, section: str | None = None) -> Counter[str]:
+        """The patients of each clause that is neither known to be normal nor in the taxonomy."""
+        used = {
+            (report.patient_id, reading.clause.text)
+            for report in self.reports.values()
+            for name in report.sections
+            if section in (None, name)
+            for reading in self.labeller.sections[name].readings(
+                report.described(name, self.layout)
+            )
+            if reading.other
+        }
+        return Counter(sorted(text for _, text in used))
 
     def save(self, folder: Path | str) -> None:
         folder = Path(folder)
@@ -57,15 +88,8 @@ def label_archive(
     """Mine the training reports, and label the test reports as well."""
     training, _ = training_studies(archive.studies, {})
     known = {study.id for study in training}
-    return label_studies(
-        training,
-        archive.organs,
-        plan,
-        taxonomy,
-        [s for s in archive.studies if s.id not in known],
-        llm,
-        progress,
-    )
+    held_out = [study for study in archive.studies if study.id not in known]
+    return label_studies(training, archive.organs, plan, taxonomy, held_out, llm, progress)
 
 
 def label_studies(
@@ -81,99 +105,93 @@ def label_studies(
     if not any(study.report for study in studies):
         raise ArchiveError("The archive has no report to learn from outside its test split.")
     rules, studies, problems = readable_studies(studies)
-    layout = find_layout(
-        [blank(s.report, rules) for s in studies], rules, plan.min_patients, organ_names
-    )
+    if taxonomy and taxonomy.language != rules.code:
+        raise SettingsError(
+            f"The taxonomy is in '{taxonomy.language}', and the reports are in '{rules.code}'."
+        )
+    reader = ReportReader(studies, rules, plan.min_shared, taxonomy)
+    layout = find_layout(list(map(reader.blanked, studies)), rules, plan.min_patients, organ_names)
     if taxonomy:
-        _check_fit(taxonomy, layout, rules.code)
-    approved = [term for finding in taxonomy.findings for term in finding.terms] if taxonomy else []
-    reports = [read_report(study, layout, rules) for study in studies]
-    withhold = withholder(reports, rules, plan.min_shared, approved)
-    reports = list(map(withhold, reports))
-    problems += [
-        Problem(study.where, f"the report of study {study.id} has none of the archive's sections")
-        for study, report in zip(studies, reports, strict=True)
+        _check_sections(taxonomy, layout)
+    others = [study for study in held_out if not is_foreign(study.report, rules)]
+    read = [reader.read(study, layout) for study in (*studies, *others)]
+    problems += _lost_bodies(studies, read)
+    shareable = list(map(reader.without_rare_words, read[: None if llm else len(studies)]))
+    if llm:
+        limits = Limits(plan.llm, plan.min_patients, plan.max_labels)
+        answers = label_by_llm(
+            llm, shareable, len(studies), layout, rules, taxonomy, limits, progress
+        )
+        taxonomy, shareable, labels, parts = answers.taxonomy, answers.reports, answers.labels, {}
+        what = "the language model gave no usable labels for study {}, so the rules labelled it"
+        failed = (study for study in (*studies, *others) if study.id in answers.failed)
+        problems += [Problem(study.where, what.format(study.id)) for study in failed]
+    else:
+        taxonomy = taxonomy or mine_taxonomy(
+            read[: len(studies)], layout, rules, plan.min_patients, plan.max_labels
+        )
+        labeller = ReportLabeller(layout, taxonomy)
+        labels = {report.study_id: labeller.labels(report) for report in read}
+        parts = {
+            report.study_id: _parts(report, labels[report.study_id], labeller)
+            for report in read
+            if report.subjects or report.unplaced
+        }
+    reports = {report.study_id: report for report in shareable[: len(studies)]}
+    problems += _too_few_abnormal(reports, labels, layout, taxonomy, plan.min_patients)
+    return Labelling(layout, taxonomy, reports, labels, parts, tuple(problems), bool(llm))
+
+
+def _parts(
+    report: Report, labels: Labels, labeller: ReportLabeller
+) -> dict[tuple[str, str], set[str]]:
+    parts = dict(labeller.by_subject(report))
+    for section, stated in labels.items():
+        told = set[str]().union(*(own for (name, _), own in parts.items() if name == section))
+        parts[section, ""] = parts.get((section, ""), set()) | (stated - told)
+    if labeller.asserts_elsewhere(report):
+        parts["", ""] = parts.get(("", ""), set()) | {OTHER}
+    return parts
+
+
+def _lost_bodies(studies: Sequence[Study], reports: Sequence[Report]) -> list[Problem]:
+    problems = [
+        Problem(study.where, f"nothing in the report of study {study.id} is read as its findings")
+        for study, report in zip(studies, reports, strict=False)
         if not report.sections
     ]
-    others = [read_report(s, layout, rules) for s in held_out if not is_foreign(s.report, rules)]
-    if llm:
-        labelled = refine_split(llm, [*reports, *map(withhold, others)], layout, rules, progress)
-        reports = labelled[: len(reports)]
-        asked = taxonomy or _ask_for_taxonomy(llm, reports, layout, rules, plan, progress)
-        labels, failed = annotate(llm, labelled, layout, asked, progress)
-        if taxonomy is None:
-            limit = plan.max_labels - len(layout.sections)
-            taxonomy, labels = keep_frequent(asked, labels, reports, plan.min_patients, limit)
-        what = "the language model gave no usable labels for study {}, so the rules labelled it"
-        problems += [
-            Problem(s.where, what.format(s.id)) for s in (*studies, *held_out) if s.id in failed
-        ]
-    else:
-        labelled = [*reports, *others]
-        taxonomy = taxonomy or mine_taxonomy(
-            reports, layout, rules, plan.min_patients, plan.max_labels
+    if len(problems) > _MOST_WITHOUT_BODY * len(studies):
+        aside = Counter(line.text[:60] for r in reports if not r.sections for line in r.set_aside)
+        raise ArchiveError(
+            f"{len(problems):,} of {len(studies):,} reports have no findings that can be read, the "
+            f"first at {problems[0].where}. The commonest lines that were set aside are "
+            f"{[text for text, _ in aside.most_common(3)]}. Put the findings under a heading such "
+            "as 'Findings:', or name their column with --column report=HEADER."
         )
-        labels = label_reports(labelled, layout, taxonomy)
-    for section in layout.sections:
-        abnormal = taxonomy.abnormal(section.name)
-        count = len(
-            {
-                r.patient_id
-                for r in reports
-                if labels[r.study_id].get(section.name, set()) & abnormal
-            }
-        )
-        if count < plan.min_patients or not taxonomy.of(section.name):
-            what = (
-                f"too few abnormal cases to learn from: {count} patients in all, and a finding "
-                f"needs {plan.min_patients}"
-            )
-            problems.append(
-                Problem(f"section '{section.name}'" if section.name else "reports", what)
-            )
-    return Labelling(
-        layout, taxonomy, {r.study_id: r for r in reports}, labels, tuple(problems), bool(llm)
-    )
+    return problems
 
 
-def _ask_for_taxonomy(
-    llm: Llm,
-    reports: Sequence[Report],
+def _too_few_abnormal(
+    reports: dict[str, Report],
+    labels: dict[str, Labels],
     layout: Layout,
-    rules: Lexicon,
-    plan: Plan,
-    progress: Progress,
-) -> Taxonomy:
-    """Any finding may take any qualifier, until the frequency filter has counted them."""
-    findings = []
+    taxonomy: Taxonomy,
+    fewest: int,
+) -> Iterator[Problem]:
     for name in (section.name for section in layout.sections):
-        texts = (r.described(name, layout) for r in reports if name in r.sections)
-        findings += mine_findings(llm, texts, name, rules, plan.llm, progress)[
-            : 2 * plan.max_labels
-        ]
-    qualified = {"qualifiers": tuple(rules.keys("qualifier"))}
-    return Taxonomy(
-        language=rules.code, findings=tuple(f.model_copy(update=qualified) for f in findings)
-    )
-
-
-def label_reports(
-    reports: Sequence[Report], layout: Layout, taxonomy: Taxonomy
-) -> dict[str, Labels]:
-    labellers = {section.name: Labeller(taxonomy, section.name) for section in layout.sections}
-    return {
-        report.study_id: {
-            name: labellers[name].labels(report.described(name, layout)) for name in report.sections
+        abnormal = taxonomy.abnormal(name)
+        patients = {
+            r.patient_id for key, r in reports.items() if labels[key].get(name, set()) & abnormal
         }
-        for report in reports
-    }
+        if (len(patients) < fewest or len(abnormal) == 1) and name != layout.general:
+            what = (
+                f"too few abnormal cases to learn from: {len(patients)} patients have one, and no "
+                f"finding has the {fewest} that it needs"
+            )
+            yield Problem(f"section '{name}'" if name else "reports", what)
 
 
-def _check_fit(taxonomy: Taxonomy, layout: Layout, language: str) -> None:
-    if taxonomy.language != language:
-        raise SettingsError(
-            f"The taxonomy is in '{taxonomy.language}', and the reports are in '{language}'."
-        )
+def _check_sections(taxonomy: Taxonomy, layout: Layout) -> None:
     names = [section.name for section in layout.sections]
     for finding in taxonomy.findings:
         if finding.section not in names:

@@ -1,6 +1,5 @@
 """Train a model from an archive."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 
@@ -13,8 +12,6 @@ from foreread.archive.read import Archive
 from foreread.archive.splits import training_studies
 from foreread.drafting.model import Model, open_trunk
 from foreread.errors import ArchiveError
-from foreread.language.labeller import Labeller
-from foreread.language.parse.clauses import sentences
 from foreread.language.privacy.blanks import BLANK
 from foreread.language.taxonomy.findings import Taxonomy
 from foreread.llm.client import Llm
@@ -172,13 +169,6 @@ class Training:
 
 def _unnamed(labelling: Labelling, section: str, plan: Plan) -> tuple[str, ...]:
     """Clauses that no label covers and that several patients share, the commonest first."""
-    labeller = Labeller(labelling.taxonomy, section)
-    used = {
-        (report.patient_id, reading.clause.text)
-        for report in labelling.reports.values()
-        for sentence in sentences(report.sections.get(section, ""), labeller.lexicon)
-        for reading in labeller.read(sentence)
-        if reading.other and not BLANK.search(reading.clause.text)
-    }
-    ranked = sorted(Counter(text for _, text in used).items(), key=lambda item: (-item[1], item[0]))
-    return tuple(text for text, patients in ranked[:_UNNAMED_SHOWN] if patients >= plan.min_shared)
+    ranked = labelling.not_understood(section).most_common()
+    shared = [text for text, patients in ranked if patients >= plan.min_shared]
+    return tuple(text for text in shared if not BLANK.search(text))[:_UNNAMED_SHOWN]

@@ -5,7 +5,6 @@ from collections import Counter
 import numpy as np
 
 from foreread.archive.splits import assign_folds
-from foreread.language.rules.lexicon import lexicon
 from foreread.model.card import SectionFigures
 from foreread.model.plan import Plan
 from foreread.model.section import SectionModel, pool
@@ -64,7 +63,7 @@ def fit_sections(
         sections=sections,
         all_clear=usual_all_clear(
             ((r.patient_id, r.impression) for r in reports if r.study_id not in abnormal),
-            lexicon(labelling.taxonomy.language),
+            labelling.taxonomy.rules,
             plan.min_patients,
         ),
         commonest_report=texts.most_common(1)[0][0],

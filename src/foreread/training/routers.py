@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foreread.language.layout.sections import Section
 from foreread.language.rules.lexicon import Lexicon
-from foreread.language.sections import Section
 from foreread.model.state import Coverage
 from foreread.study import Flags, Floats, Indices
 from foreread.vision.heads.router import ImageRouter, assign

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from foreread.draft import CHECK, DraftSection, SectionState, Sentence
-from foreread.language.parse.clauses import clauses, sentences
+from foreread.language.parse.clauses import clauses
+from foreread.language.parse.sentences import sentences
 from foreread.language.privacy.blanks import BLANK
-from foreread.language.rules.lexicon import Lexicon, lexicon
+from foreread.language.rules.lexicon import Lexicon
 from foreread.language.taxonomy.findings import OTHER, Taxonomy
 
 
@@ -19,7 +20,7 @@ def usual_all_clear(
     )
     for sentence, patients in sorted(used.items(), key=lambda item: (-item[1], item[0])):
         impersonal = not BLANK.search(sentence) and all(
-            clause.reassures and not clause.has("comparison", "aside", "side")
+            clause.reassures and not clause.is_aside and not clause.has("side")
             for clause in clauses(sentence, rules)
         )
         if patients >= min_patients and impersonal:
@@ -30,7 +31,7 @@ def usual_all_clear(
 def write_impression(
     heading: str, sections: Sequence[DraftSection], taxonomy: Taxonomy, all_clear: str
 ) -> DraftSection:
-    rules = lexicon(taxonomy.language)
+    rules = taxonomy.rules
     written = [sentence for section in sections for sentence in _listed(section, taxonomy, rules)]
     states = {section.state for section in sections}
     state: SectionState = (

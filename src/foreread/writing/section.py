@@ -4,8 +4,8 @@ from functools import cached_property
 
 from foreread.draft import CHECK, DraftSection, SimilarCase, StatedFinding
 from foreread.evidence import EVEN_ODDS, Evidence
+from foreread.language.layout.sections import Section
 from foreread.language.rules.lexicon import lexicon
-from foreread.language.sections import Section
 from foreread.language.taxonomy.findings import Taxonomy
 from foreread.writing.composer.composer import Composer
 from foreread.writing.lm.adoption import Adopter

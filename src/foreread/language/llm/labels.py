@@ -8,11 +8,11 @@ from pydantic import Field, create_model
 
 from foreread.errors import LlmError
 from foreread.language.labeller import Labeller
+from foreread.language.layout.sections import Layout
 from foreread.language.reports import Labels, Report
 from foreread.language.rules.lexicon import lexicon
-from foreread.language.sections import Layout
+from foreread.language.taxonomy.counting import most_useful
 from foreread.language.taxonomy.findings import OTHER, Finding, Taxonomy
-from foreread.language.taxonomy.mining import most_useful
 from foreread.llm.client import Answer, Llm
 from foreread.runtime.progress import Progress
 
@@ -100,7 +100,7 @@ def keep_frequent(
     ]
     kept = Taxonomy(
         language=taxonomy.language,
-        findings=tuple(most_useful(counted, support, min_patients, limit)),
+        findings=tuple(most_useful(counted, support, min_patients, limit, {}, taxonomy.rules)),
     )
     sections = {section for section, _ in support}
     known = {section: set(kept.labels(section)) for section in sections}

@@ -6,9 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints, create_model
 
-from foreread.language.labeller import names_something
 from foreread.language.rules.lexicon import Lexicon
-from foreread.language.taxonomy.findings import OTHER, Finding
+from foreread.language.taxonomy.findings import OTHER, Finding, names_something
 from foreread.llm.client import Answer, Llm, estimate_tokens
 from foreread.runtime.progress import Progress
 from foreread.runtime.settings import Settings

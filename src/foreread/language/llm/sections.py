@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from pydantic import Field, create_model
 
-from foreread.language.parse.clauses import sentences
+from foreread.language.layout.sections import Layout
+from foreread.language.parse.sentences import sentences
 from foreread.language.reports import Report
 from foreread.language.rules.lexicon import Lexicon
-from foreread.language.sections import Layout
 from foreread.llm.client import Answer, Llm
 from foreread.runtime.progress import Progress
 

@@ -1,13 +1,18 @@
 """The phrases of a sentence that could name a finding, with the organ that each is about."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby, pairwise
 
 from foreread.language.parse.clauses import Clause, clauses
-from foreread.language.rules.lexicon import CONTENT, Lexicon, Word, only_deviates
+from foreread.language.parse.scope import Mood
+from foreread.language.rules.lexicon import Lexicon
+from foreread.language.rules.words import CONTENT, Word, only_deviates
 
 Term = tuple[str, ...]
-_INSIDE = (*CONTENT, "absence", "aspect", "site", "grade")
+_INSIDE = (*CONTENT, "aspect", "measure", "site", "grade")
+_LONGEST_TERM = 12  # words, or Chinese characters
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,57 +22,72 @@ class Phrase:
     term: Term
     words: tuple[Word, ...]
     site: str | None
-    asserted: bool
+    mood: Mood
 
     @property
     def content(self) -> list[Word]:
-        return [word for word in self.words if _is_content(word)]
+        return [word for word in self.words if word.role in CONTENT]
+
+    @property
+    def is_stated(self) -> bool:
+        return self.mood not in ("denied", "aside")
+
+    @property
+    def needs_a_name(self) -> bool:
+        """Whether the phrase, if nothing is known of it, keeps its section from being normal."""
+        healthy = all(word.role == "healthy" for word in self.content)
+        stray = len(self.words) == 1 and not self.only_deviates and len(self.term[0]) < 2
+        return self.mood in ("asserted", "described") and not healthy and not stray
 
     @property
     def only_deviates(self) -> bool:
         """ "Enlarged" names nothing by itself, so it is no part of "enlarged nodes"."""
         return only_deviates(self.words)
 
+    def parts(self) -> Iterator[tuple[int, int]]:
+        """The slices of the term that may name a finding."""
+        content, whole = self.content, self.only_deviates
+        for start in range(len(content)):
+            for end in range(start + 1, min(start + _LONGEST_TERM, len(content)) + 1):
+                if whole or not only_deviates(content[start:end]):
+                    yield start, end
 
-@lru_cache(maxsize=50_000)
+
+@lru_cache(maxsize=100_000)
 def phrases(sentence: str, lexicon: Lexicon) -> tuple[tuple[Clause, tuple[Phrase, ...]], ...]:
-    found = []
-    topic = None
+    read, topic = [], None
     for clause in clauses(sentence, lexicon):
-        sites = [word for word in clause.words if word.role == "site"]
-        runs = [(run, True) for run in _runs(clause.words[: clause.asserted])]
-        if not clause.has("aside"):
-            runs += [(run, False) for run in _runs(clause.words[clause.asserted :])]
         here = tuple(
             Phrase(
-                term=tuple(
-                    "absent" if w.role == "absence" else w.key for w in run if _is_content(w)
-                ),
+                term=tuple(word.key for word in run if word.role in CONTENT),
                 words=run,
                 site=site_of(clause, run, lexicon) or topic,
-                asserted=asserted,
+                mood=mood,
             )
-            for run, asserted in runs
+            for run, mood in _runs(clause)
         )
-        found.append((clause, here))
-        if sites and lexicon.topic_carries:
-            topic = sites[-1].key
-    return tuple(found)
+        read.append((clause, here))
+        if lexicon.topic_carries:
+            topic = next((word.key for word in reversed(_sites(clause))), topic)
+    return tuple(read)
 
 
-def _is_content(word: Word) -> bool:
-    return word.role in CONTENT or word.role == "absence"
+def _runs(clause: Clause) -> Iterator[tuple[tuple[Word, ...], Mood]]:
+    def kind(pair: tuple[Word, Mood]) -> tuple[Mood, bool] | None:
+        word, mood = pair
+        return (mood, word.role == "value") if word.role in _INSIDE else None
+
+    for key, pairs in groupby(zip(clause.words, clause.moods, strict=True), kind):
+        run = tuple(word for word, _ in pairs)
+        if key and any(word.role in CONTENT for word in run):
+            yield run, key[0]
 
 
-def _runs(words: tuple[Word, ...]) -> list[tuple[Word, ...]]:
-    runs: list[list[Word]] = [[]]
-    for at, word in enumerate(words):
-        compared = at > 0 and words[at - 1].role == "comparison" and word.role == "deviation"
-        if word.role in _INSIDE and not compared:
-            runs[-1].append(word)
-        else:
-            runs.append([])
-    return [tuple(run) for run in runs if any(map(_is_content, run))]
+def _sites(clause: Clause) -> list[Word]:
+    """Two organs written as one word, as in "hepatorenal", count as the first."""
+    sites = [word for word in clause.words if word.role == "site"]
+    joined = {b for a, b in pairwise(sites) if a.end == b.start and a.key != b.key}
+    return [word for word in sites if word not in joined]
 
 
 def site_of(clause: Clause, run: tuple[Word, ...], lexicon: Lexicon) -> str | None:
@@ -76,7 +96,7 @@ def site_of(clause: Clause, run: tuple[Word, ...], lexicon: Lexicon) -> str | No
     def distance(site: Word) -> int:
         return max(run[0].start - site.end, site.start - run[-1].end, 0)
 
-    site = min((word for word in clause.words if word.role == "site"), key=distance, default=None)
-    if site is None:
+    site = min(_sites(clause), key=distance, default=None)
+    if site is None or run[0].role == "value":
         return None
     return (only_deviates(run) and lexicon.part(clause.text[site.start : site.end])) or site.key

@@ -2,7 +2,7 @@
 
 import re
 
-from foreread.language.rules.lexicon import HAN
+from foreread.language.rules.words import HAN
 
 _UNSCORED = re.compile(r"\[[^\]]*\]|_[A-Za-z0-9]{1,8}_")
 _TOKEN = re.compile(rf"[{HAN}]|[^\W_{HAN}]+")

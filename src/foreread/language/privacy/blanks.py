@@ -3,20 +3,20 @@
 import html
 import re
 import unicodedata
-from functools import cache
+from functools import lru_cache
+from typing import NamedTuple
 
+from foreread.language.parse.lines import logical_lines
 from foreread.language.rules.lexicon import Lexicon
+from foreread.language.rules.words import HAN, WITHHELD
 
 BLANK = re.compile(r"\[[^\]]*\]")
-NAME, WITHHELD = "[name]", "[withheld]"
+NAME = "[name]"
 # Blanks that stand for another patient's identity. Unlike a measurement, nobody can fill them in.
 IDENTIFYING = frozenset({NAME, WITHHELD, "[date]", "[id]"})
 
 _BRACKET = re.compile(r"\[(?:blank|date|id|name|withheld|measurement)\]|[\[\]]")
 _NUMBER = r"\d{1,5}(?:[.,]\d{1,4})?"
-_LIST_MARK = re.compile(
-    r"(?m)(?:^|(?<=[.;:。；：])(?<!\d[.:]))[ \t]*(?:\(?\d{1,2}[.)、](?!\d)|[-*•])[ \t]*"
-)
 _FULL_WIDTH = {
     code: unicodedata.normalize("NFKC", chr(code))
     for code in range(0xFF01, 0xFF5F)
@@ -32,24 +32,45 @@ _INVISIBLE = dict.fromkeys([*range(9), *range(14, 28), 127]) | dict.fromkeys(
 )
 
 
+class Span(NamedTuple):
+    """A stretch of a line, and the blank that is to take its place."""
+
+    start: int
+    end: int
+    mark: str
+
+
 def blank(text: str, lexicon: Lexicon) -> str:
-    """`text` without dates, ids, titled names, measurements or any other number."""
+    """`text` without dates, ids, titled names, measurements, or any number that names nothing."""
+    return blank_lines(tidy(text, lexicon), lexicon)
+
+
+def tidy(text: str, lexicon: Lexicon) -> str:
+    """`text` without markup, and with one statement a line however it was laid out."""
     text = _MARKUP.sub("", _LINE_BREAK.sub("\n", text))
     text = unicodedata.normalize("NFC", html.unescape(text)).translate(_FULL_WIDTH | _INVISIBLE)
-    text = "\n".join(" ".join(line.split()) for line in text.splitlines())
-    text = _LIST_MARK.sub(lambda mark: lexicon.space * (mark.start() > 0), text)
+    return logical_lines(text, lexicon)
+
+
+def blank_lines(text: str, lexicon: Lexicon) -> str:
+    """`blank`, for text that is tidy already."""
     # Brackets in a draft mean "fill in or check", so the archive's own must not survive. Blanks
     # that are already there do, since a writer learns to write them.
     text = re.sub(r"\[[^\w\[\]]*\]|\[\*\*[^\]]{0,80}\]", "___", text)
     text = _BRACKET.sub(lambda found: {"[": "(", "]": ")"}.get(found[0], found[0]), text)
-    return _patterns(lexicon).sub(lambda found: f"[{found.lastgroup}]", text)
+    return _patterns(lexicon).sub(
+        lambda match: match[0] if match.lastgroup == "kept" else f"[{match.lastgroup}]", text
+    )
 
 
-@cache
+@lru_cache(maxsize=256)
 def _patterns(lexicon: Lexicon) -> re.Pattern[str]:
     own = lexicon.patterns
     amount = rf"{_NUMBER}(?: ?(?:{own['unit']}|[%°]))?"
+    terms = (rf"(?i:(?<![^\W{HAN}]){re.escape(term)}(?!\d))" for term in lexicon.numbered_terms)
+    heads = rf"(?m:^)(?:{own['subject']}(?=[ ]?[:：(（]|(?m:$))|{own['lesion']}(?=[ ]?[:：]))"
     kinds = {
+        "kept": "|".join([*terms, heads, own["category"], own["numbered"]]),
         "blank": r"_[A-Za-z0-9]{1,8}_|_{2,}|(?<![A-Za-z])[Xx]{3,}(?![A-Za-z])|\*{3,}",
         "date": rf"{own['date']}|\d{{1,4}}([-/.])\d{{1,2}}\3\d{{2,4}}|\d{{4}}[-/.]\d{{1,2}}[-/.]\d"
         r"|\d{1,2}:\d{2}(?::\d{2})?",

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from foreread.archive.problems import Problem
 from foreread.errors import ArchiveError
-from foreread.language.rules.lexicon import HAN, Lexicon, languages, lexicon
+from foreread.language.rules.lexicon import Lexicon, languages, lexicon
+from foreread.language.rules.words import HAN
 from foreread.study import Study
 
 _WORD = re.compile(rf"[{HAN}]|[^\W\d_{HAN}]+")

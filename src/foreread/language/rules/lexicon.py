@@ -1,50 +1,30 @@
-"""A language's rules, and the scanner that gives each word of a text its role."""
+"""A language's rules, as read from its file in this folder."""
 
+import copy
 import re
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from importlib.resources import files
-from typing import Any, Literal, NamedTuple, cast, get_args
+from typing import Any, Literal, NamedTuple, cast
 
-import snowballstemmer
+from foreread.language.rules.scanner import Entries, Scanner, Spelling
+from foreread.language.rules.words import QUALIFIERS, Role, Word, only_deviates, singular, stem
 
-Qualifier = Literal["side", "place", "grade", "count"]
-Role = Literal[
-    "plain", "deviation", "aspect", "site", Qualifier,
-    "negation", "denial", "absence", "hedge", "not", "normal",
-    "comparison", "aside", "refers_back",
-    "turn", "link", "and", "or", "article", "verb", "filler",
-    "blank", "comma", "colon", "pause", "bracket",
-]  # fmt: skip
-QUALIFIERS: tuple[Qualifier, ...] = get_args(Qualifier)
-CONTENT = ("plain", "deviation")
-
-HAN = "\u3400-\u9fff"
-_TOKEN = re.compile(rf"\[[^\]]*\]|[{HAN}]|(?i:non-)?[^\W_{HAN}]+|[^\s-]")
-_PUNCTUATION: dict[str, Role] = {
-    **dict.fromkeys(",，", "comma"),
-    **dict.fromkeys(":：", "colon"),
-    **dict.fromkeys(";；", "pause"),
-    **dict.fromkeys("()（）", "bracket"),
-}
+HeadingRole = Literal["impression", "body", "ignored", "person"]
 
 
-class Word(NamedTuple):
-    """A word or fixed phrase. `key` is the same for every form and spelling of it."""
+class Slot(NamedTuple):
+    """Something that has one value at a time, such as a fetus's presentation."""
 
-    role: Role
-    key: str
-    start: int
-    end: int
-
-
-def only_deviates(words: Iterable[Word]) -> bool:
-    return all(word.role != "plain" for word in words)
+    name: str
+    cues: frozenset[Spelling]
+    values: dict[Spelling, str]
+    wording: str  # how a value is named, with {} for it
 
 
 class Lexicon:
-    """One file of `rules/`."""
+    """The words, patterns and punctuation of one language."""
 
     def __init__(self, code: str, rules: dict[str, Any]) -> None:
         self.code = code
@@ -53,39 +33,78 @@ class Lexicon:
         self.space: str = rules["space"]
         self.comma: str = rules["comma"]
         self.stop: str = rules["stop"]
+        self.list_joint: str = rules["list_joint"]
         self.lists_cross_commas: bool = rules["lists_cross_commas"]
         self.topic_carries: bool = rules["topic_carries"]
         self.nothing_found: str = rules["nothing_found"]
         self.nothing_found_so_far: str = rules["nothing_found_so_far"]
         self.not_assessed: str = rules["not_assessed"]
+        self.not_seen: str = rules["not_seen"]
         self.mild: str = next(iter(rules["grade"]))
         self._side_wordings = {key: _phrases(listed)[0] for key, listed in rules["side"].items()}
         self.sides = [key for key in self._side_wordings if " " not in key]
         self.surnames: str = rules.get("surnames", "")
+        self.ambiguous_surnames: str = rules.get("ambiguous_surnames", "")
         self.abbreviations = _phrases(rules.get("abbreviations", ""))
-        self.eponym_nouns = {_singular(noun) for noun in _phrases(rules.get("eponym_nouns", ""))}
+        self.eponym_nouns = set(map(singular, _phrases(rules.get("eponym_nouns", ""))))
+
+        def keys(name: str) -> set[str]:
+            return set(map(stem, _phrases(rules.get(name, ""))))
+
+        self.changes = _phrases(rules["changes"])
+        self.exceptions, self.formerly = keys("exceptions"), keys("formerly")
+        self.lesions_lack, self.taken_out = keys("lesions_lack"), keys("taken_out")
+        self.dimensions = _phrases(rules["dimensions"])
+        self.auxiliaries = keys("auxiliaries")
+        self.roots = {
+            root: meaning for meaning, roots in rules.get("roots", {}).items()
+            for root in _phrases(roots)
+        }  # fmt: skip
         self.patterns: dict[str, str] = rules["patterns"]
+        self._disease = re.compile(self.patterns["disease"])
+        self._scanner = scanner = Scanner(rules)
+        scanner.add(_entries(rules, scanner))
         self._headings = {
-            _spelling(name): role
+            role: {scanner.spelling(name) for name in _phrases(names)}
             for role, names in rules["headings"].items()
-            for name in _phrases(names)
         }
-        self._not = set(_phrases(rules["words"].get("not", "")))
-        self._entries = _entries(rules)
+        self._heading_words = {
+            t for names in self._headings.values() for name in names for t in name
+        }
         self._organs = {
             part: organ for organ, parts in rules["part"].items() for part in _phrases(parts)
         }
-        self._parts = {_spelling(part): part for part in self._organs}
-        self._longest: dict[str, int] = {}
-        for entry in self._entries:
-            self._longest[entry[0]] = max(len(entry), self._longest.get(entry[0], 0))
+        self._parts = {scanner.spelling(part): part for part in self._organs}
+        self.slots = [_slot(name, slot, scanner) for name, slot in rules["slots"].items()]
+        # Set by `extended`.
+        self.numbered_terms: tuple[str, ...] = ()
+        self.heading = ""
 
-    def heading_role(self, heading: str) -> str | None:
-        """ "impression", "body" or "ignored" for a heading that names no organ."""
-        return self._headings.get(_spelling(heading))
+    def scan(self, text: str) -> list[Word]:
+        return self._scanner.scan(text)
+
+    def spelling(self, phrase: str) -> Spelling:
+        return self._scanner.spelling(phrase)
 
     def knows(self, word: str) -> bool:
-        return _singular(word.lower()) in self._longest
+        return self._scanner.knows(word) or singular(word.lower()) in self._heading_words
+
+    def has_any(self, text: str, phrases: Iterable[Spelling]) -> bool:
+        spelled = self.spelling(text)
+        return any(
+            spelled[at : at + len(phrase)] == phrase
+            for phrase in phrases
+            if phrase[0] in spelled
+            for at in range(len(spelled))
+        )
+
+    def heading_role(self, heading: str) -> HeadingRole | None:
+        """What stands under a heading that names no organ, if its words tell."""
+        return _heading_role(self, heading)
+
+    def names_disease(self, wording: str) -> bool:
+        """Whether a word has the ending of a disease's name, as "-itis" and "-oma" are."""
+        return bool(self._disease.search(wording.lower()))
 
     def only_deviates(self, wording: str) -> bool:
         return only_deviates(self.scan(wording))
@@ -96,46 +115,19 @@ class Lexicon:
     def keys(self, role: str) -> list[str]:
         """The sites, or the qualifiers, that a taxonomy may name."""
         roles = QUALIFIERS if role == "qualifier" else (role,)
-        found = (key for meanings in self._entries.values() for r, key in meanings if r in roles)
-        keys = list(dict.fromkeys(found))
+        meanings = (meaning for listed in self._scanner.entries.values() for meaning in listed)
+        keys = list(dict.fromkeys(key for listed_role, key in meanings if listed_role in roles))
         return [*keys, *self._organs] if role == "site" else [key for key in keys if " " not in key]
 
     def part(self, wording: str) -> str | None:
         """The part of an organ that a site word names, if it does not name the whole."""
-        return self._parts.get(_spelling(wording))
+        return self._parts.get(self.spelling(wording))
 
     def organ(self, site: str | None) -> str | None:
         return self._organs.get(site or "", site)
 
     def sites(self, text: str) -> list[str]:
         return [word.key for word in self.scan(text) if word.role == "site"]
-
-    def scan(self, text: str) -> list[Word]:
-        words: list[Word] = []
-        for word in self._longest_matches(text):
-            before = words[-1] if words else None
-            if word.role == "normal" and before and text[before.start : before.end] in self._not:
-                words[-1] = Word("deviation", f"not {word.key}", before.start, word.end)
-            else:
-                words.append(word)
-        return words
-
-    def _longest_matches(self, text: str) -> Iterator[Word]:
-        tokens = list(_TOKEN.finditer(text))
-        spelled = tuple(_singular(token[0].lower()) for token in tokens)
-        at = 0
-        while at < len(tokens):
-            longest = min(self._longest.get(spelled[at], 0), len(tokens) - at)
-            size = next(
-                (n for n in range(longest, 0, -1) if spelled[at : at + n] in self._entries), 0
-            )
-            meanings = (
-                self._entries[spelled[at : at + size]] if size else [_unlisted(tokens[at][0])]
-            )
-            size = size or 1
-            for role, key in meanings:
-                yield Word(role, key, tokens[at].start(), tokens[at + size - 1].end())
-            at += size
 
 
 @cache
@@ -149,46 +141,74 @@ def languages() -> list[str]:
     return sorted(name.removesuffix(".toml") for name in names if name.endswith(".toml"))
 
 
-@lru_cache(maxsize=65536)
-def stem(word: str) -> str:
-    """One key for a word's inflections, and for its British and American spellings."""
-    plain = re.sub("[ao]e(?=[a-z]{2})", "e", word.lower().replace("-", ""))
-    return str(snowballstemmer.stemmer("english").stemWord(plain))
+@lru_cache(maxsize=256)
+def extended(
+    rules: Lexicon,
+    anatomy: tuple[tuple[str, ...], ...] = (),
+    terms: tuple[str, ...] = (),
+    heading: str = "",
+) -> Lexicon:
+    """The rules, with what one archive adds to them.
+
+    Each group of `anatomy` is one more site, named by its first wording. Each of `terms` is read
+    as one word, whatever negation or number it holds. Text is read as standing under `heading`.
+    """
+    if not (anatomy or terms or heading):
+        return rules
+    wider = copy.copy(rules)
+    wider._scanner = copy.copy(rules._scanner)
+    entries: Entries = {rules.spelling(w): [("site", group[0])] for group in anatomy for w in group}
+    entries |= {rules.spelling(term): [("plain", " ".join(rules.spelling(term)))] for term in terms}
+    wider._scanner.add(entries)
+    wider.numbered_terms += tuple(term for term in terms if re.search(r"\d", term))
+    wider.heading = heading or rules.heading
+    return wider
 
 
-def _entries(rules: dict[str, Any]) -> dict[tuple[str, ...], list[tuple[Role, str]]]:
-    entries: dict[tuple[str, ...], list[tuple[Role, str]]] = {}
+@lru_cache(maxsize=8192)
+def _heading_role(rules: Lexicon, heading: str) -> HeadingRole | None:
+    listed, roles = rules._headings, {word.role for word in rules.scan(heading)}
+    named: tuple[HeadingRole, ...] = ("impression", "body")
+    known = {token for role in (*named, "neutral") for phrase in listed[role] for token in phrase}
+    if all(token in known or not token.isalnum() for token in rules.spelling(heading)):
+        for role in named:
+            if rules.has_any(heading, listed[role]):
+                return role
+    # "Cord status" and "Contrast enhancement: marked" say something of the patient.
+    if "site" not in roles and not heading.lower().startswith("by "):
+        set_aside: tuple[HeadingRole, ...] = ("ignored", "person")
+        return next((role for role in set_aside if rules.has_any(heading, listed[role])), None)
+    return None
+
+
+def _entries(rules: dict[str, Any], scanner: Scanner) -> Entries:
+    entries: Entries = {}
     for role, phrases in rules["words"].items():
         for phrase in _phrases(phrases):
-            entries.setdefault(_spelling(phrase), [(cast(Role, role), stem(phrase))])
-    for role in ("site", *QUALIFIERS):
+            entries.setdefault(scanner.spelling(phrase), [(cast(Role, role), stem(phrase))])
+    for role in ("site", *QUALIFIERS, "part"):
+        meaning = cast(Role, "site" if role == "part" else role)
         for key, phrases in rules[role].items():
-            entries |= {
-                _spelling(phrase): [(cast(Role, role), key)] for phrase in _phrases(phrases)
-            }
-    for organ, phrases in rules["part"].items():
-        entries |= {_spelling(phrase): [("site", organ)] for phrase in _phrases(phrases)}
+            entries |= {scanner.spelling(phrase): [(meaning, key)] for phrase in _phrases(phrases)}
+    scanner.add(entries)
+    for slot in rules["slots"].values():  # so that a value of several characters is one word
+        for phrase in (w for listed in slot.get("values", {}).values() for w in _phrases(listed)):
+            entries.setdefault(scanner.spelling(phrase), [("plain", stem(phrase))])
     for reading, phrases in rules["same"].items():
-        meanings = [meaning for part in reading.split() for meaning in entries[_spelling(part)]]
-        entries |= {_spelling(phrase): meanings for phrase in _phrases(phrases)}
+        meanings = [(word.role, word.key) for word in scanner.scan(reading)]
+        entries |= {scanner.spelling(phrase): meanings for phrase in _phrases(phrases)}
     return entries
 
 
-def _unlisted(token: str) -> tuple[Role, str]:
-    if token.startswith("[") and len(token) > 1:
-        return "blank", token
-    if token[0].isalpha():
-        return "plain", stem(token)
-    return _PUNCTUATION.get(token, "filler"), token
+def _slot(name: str, rules: dict[str, Any], scanner: Scanner) -> Slot:
+    values = {
+        scanner.spelling(wording): value
+        for value, wordings in rules.get("values", {}).items()
+        for wording in _phrases(wordings)
+    }
+    cues = frozenset(map(scanner.spelling, _phrases(rules["cues"])))
+    return Slot(name, cues, values, rules.get("name", "{}"))
 
 
 def _phrases(listed: str) -> list[str]:
     return listed.split("|") if listed else []
-
-
-def _spelling(phrase: str) -> tuple[str, ...]:
-    return tuple(_singular(token) for token in _TOKEN.findall(phrase.lower()))
-
-
-def _singular(word: str) -> str:
-    return word[:-1] if len(word) > 3 and word.endswith("s") and word[-2] != "s" else word

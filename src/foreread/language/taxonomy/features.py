@@ -7,24 +7,25 @@ from foreread.language.labeller import Reading
 from foreread.language.rules.lexicon import Lexicon
 from foreread.language.taxonomy.findings import Finding
 
-_NEARLY_ALWAYS = 0.85
-_UBIQUITOUS = 0.9
-_WORTH_NAMING = 0.1
+_NEARLY_ALWAYS = 0.85  # of a feature's mentions follow one of its findings
+_UBIQUITOUS = 0.9  # of the patients
+_WORTH_NAMING = 0.1  # of those mentions, for a finding to be listed as one of them
 
 
 def mark_features(
     findings: Sequence[Finding],
-    sentences: Iterable[Sequence[Reading]],
+    sentences: Iterable[tuple[Sequence[Reading], int]],
     reports: int,
     lexicon: Lexicon,
 ) -> list[Finding]:
     """A finding that is hardly ever stated but after a few others is a feature of those.
 
-    `findings` come with the commonest first, which decides between two in one clause.
+    `findings` come with the commonest first, which decides between two in one clause. Each of the
+    `sentences` comes with its number of patients.
     """
     rank = {finding.name: n for n, finding in enumerate(findings)}
     preceded: dict[str, list[set[str]]] = defaultdict(list)
-    for readings in sentences:
+    for readings, patients in sentences:
         order = list(
             dict.fromkeys(
                 n
@@ -33,7 +34,7 @@ def mark_features(
             )
         )
         for at, name in enumerate(order):
-            preceded[name].append(set(order[:at]))
+            preceded[name] += [set(order[:at])] * patients
 
     def could_lead(lead: Finding, feature: Finding) -> bool:
         # What nearly every report states stands beside everything, and explains only its own kinds.
@@ -41,7 +42,7 @@ def mark_features(
         own_kind = lead.terms[0] in feature.terms[0]
         return (
             lexicon.organ(feature.site) in (lead.site, None)
-            and not lexicon.only_deviates(lead.name)
+            and not (lexicon.only_deviates(lead.name) or lead.variant or lead.slot)
             and (own_kind or not everywhere)
         )
 

@@ -1,14 +1,19 @@
 """The findings of an archive, in a form that a clinician can read and correct."""
 
+import re
 from collections import Counter
+from functools import lru_cache
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Final, Literal, Self
 
 from pydantic import Field, model_validator
 
-from foreread.language.rules.lexicon import languages, lexicon
-from foreread.runtime.settings import Settings
+from foreread.language.parse.phrases import phrases
+from foreread.language.rules.lexicon import Lexicon, extended, languages, lexicon
+from foreread.language.rules.words import REASSURING
+from foreread.runtime.settings import Settings, write_yaml
 
+FORMAT: Final = 2
 OTHER = "other finding"
 
 _GUIDE = """\
@@ -19,17 +24,26 @@ Correct this file and pass it to `foreread train --taxonomy`.
   needs_site  false if the terms also mean this finding where no organ is named
   feature_of  the findings that it may describe; none for a disease in its own right
   variant     true for a normal variant: stated on evidence, but the section stays normal
+  proposed_variant  true if it may be one: it counts as abnormal until you set variant
+  history     true for an operation or anything else that is known and not seen
+  slot        findings with the same slot are rivals: one lesion or fetus has only one of them
   qualifiers  sides, places, grades and counts that get labels of their own
-Wording under normal_wording is no finding. Whatever is listed nowhere is an "other finding"."""
+anatomy lists more sites, each with its wordings. normal_wording and measurements are no findings.
+Whatever is listed nowhere is an "other finding". A key that is left out is false or empty."""
 
 
 class Finding(Settings):
+    """Something that reports state, with its wordings. The guide above explains each field."""
+
     name: str = Field(min_length=1, pattern=r"^[^\[\]\n]+$")
     section: str = ""
     site: str | None = None
     needs_site: bool = False
     feature_of: tuple[str, ...] = ()
     variant: bool = False
+    proposed_variant: bool = False
+    history: bool = False
+    slot: str | None = None
     terms: tuple[str, ...] = Field(min_length=1)
     qualifiers: tuple[str, ...] = ()
     patients: int = 0
@@ -39,16 +53,20 @@ class Finding(Settings):
 
 
 class Taxonomy(Settings):
-    format: Literal[1] = 1
+    """An archive's findings, and the wording that it uses for what is no finding."""
+
+    format: Literal[1, 2] = FORMAT
     language: str
     findings: tuple[Finding, ...] = ()
+    anatomy: tuple[Annotated[tuple[str, ...], Field(min_length=1)], ...] = ()
     normal_wording: tuple[str, ...] = ()
+    measurements: tuple[str, ...] = ()
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if self.language not in languages():
             raise ValueError(f"language must be one of {', '.join(languages())}")
-        rules = lexicon(self.language)
+        rules = extended(lexicon(self.language), self.anatomy)
         for section in {finding.section for finding in self.findings}:
             twice = [name for name, count in Counter(self.labels(section)).items() if count > 1]
             if twice:
@@ -71,6 +89,12 @@ class Taxonomy(Settings):
                     )
         return self
 
+    @property
+    def rules(self) -> Lexicon:
+        """The language's rules, with this archive's anatomy and any terms that they misread."""
+        terms = tuple(term for finding in self.findings for term in finding.terms)
+        return _rules(self.language, self.anatomy, terms)
+
     def of(self, section: str) -> list[Finding]:
         return [finding for finding in self.findings if finding.section == section]
 
@@ -91,4 +115,28 @@ class Taxonomy(Settings):
         return {name for f in findings for name in (f.name, *map(f.label, f.qualifiers))} | {OTHER}
 
     def save(self, path: Path) -> None:
-        self.write(path, _GUIDE)
+        """In the present format, and without the keys that have their usual value."""
+        values = self.model_dump(mode="json", exclude_defaults=True, exclude={"format"})
+        write_yaml(path, {"format": FORMAT} | values, _GUIDE)
+
+
+def names_something(wording: str, rules: Lexicon) -> bool:
+    """Whether the rules read a wording as one phrase that states something, and as no more."""
+    read = phrases(wording, rules)
+    named = [phrase for _, here in read for phrase in here]
+    misread = any(clause.has("blank", *REASSURING) for clause, _ in read)
+    numbered = bool(re.search(r"\d", wording)) and not any(c.has("value") for c, _ in read)
+    return (
+        "[" not in wording
+        and len(named) == 1
+        and named[0].mood == "asserted"
+        and not misread
+        and not numbered
+    )
+
+
+@lru_cache(maxsize=64)
+def _rules(language: str, anatomy: tuple[tuple[str, ...], ...], terms: tuple[str, ...]) -> Lexicon:
+    rules = extended(lexicon(language), anatomy)
+    literal = tuple(term for term in dict.fromkeys(terms) if not names_something(term, rules))
+    return extended(rules, terms=literal)

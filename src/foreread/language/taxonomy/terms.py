@@ -1,16 +1,30 @@
 """Find the terms that one section's reports use for findings."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from foreread.language.labeller import is_wording, parts
-from foreread.language.parse.clauses import Clause, sentences
-from foreread.language.parse.phrases import Phrase, Term, phrases
+from foreread.language.parse.phrases import Term
 from foreread.language.rules.lexicon import Lexicon
+from foreread.language.rules.words import QUALIFIERS, WITHHELD
+from foreread.language.taxonomy.uses import Use, wording
 
-_NORMAL_SHARE = 0.3
-_MOST_USES = 0.95
+_MOST_USES = 0.95  # a compound adds nothing if each half has more uses than this without it
+_USUAL_KIND = 0.5
+_FRAMED = 0.3  # of a term's patients have it stated as findings are, for it to be no fragment
+_USUAL_SITE = 0.15  # as many patients as name no site, for a site to be the one that they mean
+_FRAMES = (
+    "site",
+    "verb",
+    "hedge",
+    "article",
+    "seeing",
+    "showing",
+    "blank",
+    "yes",
+    "link",
+    *QUALIFIERS,
+)
 
 
 @dataclass
@@ -22,122 +36,131 @@ class Usage:
     needs_site: bool = True
     patients: set[str] = field(default_factory=set)
     wordings: Counter[str] = field(default_factory=Counter)
+    sentences: set[str] = field(default_factory=set)
+    history: Counter[bool] = field(default_factory=Counter)  # whether each use is an operation
+    concluded: bool = False  # some impression uses it
+
+    @property
+    def is_value(self) -> bool:
+        return "=" in self.term[0]
 
     @property
     def commonest(self) -> str:
         return self.wordings.most_common(1)[0][0]
 
+    def absorb(self, other: "Usage") -> None:
+        self.patients |= other.patients
+        self.wordings += other.wordings
+        self.sentences |= other.sentences
+        self.history += other.history
+
 
 def mine_terms(
-    texts: Iterable[tuple[str, str]], lexicon: Lexicon, min_patients: int
-) -> tuple[list[Usage], list[str]]:
-    """The terms of (patient, text) pairs, and the wording that only names normal anatomy.
+    uses: Sequence[Use], denied: Mapping[Term, set[str]], rules: Lexicon, min_patients: int
+) -> list[Usage]:
+    """The terms of phrases that are neither routine nor denied.
 
     A term is a phrase that several patients' reports use by itself. It then also counts inside
     longer phrases: "nodule" in "cystic nodule".
     """
-    writers: dict[str, set[str]] = defaultdict(set)
-    for patient, text in texts:
-        for sentence in sentences(text, lexicon):
-            writers[sentence].add(patient)
-    uses = [
-        (clause, phrase, patients)
-        for sentence, patients in writers.items()
-        for clause, found in phrases(sentence, lexicon)
-        for phrase in found
-        if is_wording(phrase)
-    ]
-    anatomy = _anatomy(uses, lexicon, min_patients)
-    uses = [use for use in uses if use[1].term not in anatomy]
-    terms = _standing_alone(uses, lexicon, min_patients)
+    terms = _standing_alone(uses, denied, rules, min_patients)
     usages: dict[Term, dict[str | None, Usage]] = defaultdict(dict)
-    for clause, phrase, patients in uses:
-        for start, end in parts(phrase) if phrase.asserted else ():
-            if (term := phrase.term[start:end]) in terms:
+    for use in uses:
+        phrase = use.phrase
+        for start, end in (
+            [(0, len(phrase.term))] if phrase.words[0].role == "value" else phrase.parts()
+        ):
+            healthy = all(word.role == "healthy" for word in phrase.content[start:end])
+            if (term := phrase.term[start:end]) in terms and not healthy:
                 usage = usages[term].setdefault(phrase.site, Usage(term, phrase.site))
-                usage.patients |= patients
-                usage.wordings[_wording(clause, phrase, start, end, lexicon)] += len(patients)
-    found = [usage for sites in usages.values() for usage in _by_site(sites, min_patients)]
-    return _without_compounds(found), sorted(anatomy.values())
+                usage.patients |= use.patients
+                usage.wordings[wording(use, rules, start, end)] += len(use.patients)
+                usage.sentences.add(use.sentence)
+                usage.history[
+                    any(word.role == "operation" for word in phrase.content[start:end])
+                ] += 1
+    mined = [usage for sites in usages.values() for usage in _by_site(sites, min_patients)]
+    # The last word of "talipes equinovarus" is no term of its own unless it is ever used as one.
+    whole = {use.phrase.term for use in uses}
+    fuller = {(u.term[-1:], frozenset(u.patients)) for u in mined if len(u.term) > 1}
+    return _without_compounds(
+        [
+            u
+            for u in mined
+            if u.term in whole
+            or u.term in denied
+            or rules.names_disease(u.commonest)
+            or (u.term, frozenset(u.patients)) not in fuller
+        ]
+    )
 
 
-_Use = tuple[Clause, Phrase, set[str]]
-
-
-def _anatomy(uses: list[_Use], lexicon: Lexicon, min_patients: int) -> dict[Term, str]:
-    """What is often called normal is a part of the body, not a finding."""
-    normal: dict[Term, set[str]] = defaultdict(set)
-    bare: dict[Term, set[str]] = defaultdict(set)
-    wordings = {}
-    for clause, phrase, patients in uses:
-        if phrase.asserted and not phrase.only_deviates and not clause.has("refers_back"):
-            (normal if clause.reassures else bare)[phrase.term].update(patients)
-            for start, end in () if clause.reassures else parts(phrase):
-                bare[phrase.term[start:end]].update(patients)
-            wordings[phrase.term] = _wording(clause, phrase, 0, len(phrase.term), lexicon)
-    return {
-        term: wordings[term]
-        for term, patients in normal.items()
-        if len(patients) >= max(min_patients, _NORMAL_SHARE * len(bare[term])) and bare[term]
+def _standing_alone(
+    uses: Sequence[Use], denied: Mapping[Term, set[str]], rules: Lexicon, min_patients: int
+) -> set[Term]:
+    alone: dict[Term, set[str]] = defaultdict(set)
+    framed: dict[Term, set[str]] = defaultdict(set)
+    for use in uses:
+        phrase = use.phrase
+        terms = [phrase.term]
+        if rules.space and phrase.content[-1].role in ("plain", "operation"):
+            terms.append(phrase.term[-1:])  # the head of a phrase is its last word
+        for term in (term for term in terms if WITHHELD not in term):
+            alone[term] |= use.patients
+            if term in denied or _is_framed(use, rules):
+                framed[term] |= use.patients
+    asserted = {
+        term
+        for term, patients in alone.items()
+        if len(patients) + len(denied.get(term, ())) >= min_patients
+        and len(framed[term]) >= _FRAMED * len(patients)
+    }
+    often_denied = (term for term, patients in denied.items() if len(patients) >= min_patients)
+    return asserted | {
+        term for term in often_denied if len("".join(term)) > 1 and WITHHELD not in term
     }
 
 
-def _standing_alone(uses: list[_Use], lexicon: Lexicon, min_patients: int) -> set[Term]:
-    alone: dict[Term, set[str]] = defaultdict(set)
-    for clause, phrase, patients in uses:
-        if not (phrase.asserted and clause.reassures):
-            alone[phrase.term] |= patients
-            if lexicon.space and phrase.content[-1].role == "plain":
-                alone[phrase.term[-1:]] |= patients  # the head of a phrase is its last word
-    return {term for term, patients in alone.items() if len(patients) >= min_patients}
-
-
-def _wording(clause: Clause, phrase: Phrase, start: int, end: int, lexicon: Lexicon) -> str:
-    """A slice of a phrase as written, with the organ and aspect words at its edges."""
-    content = phrase.content
-    first = phrase.words.index(content[start - 1]) + 1 if start else 0
-    last = phrase.words.index(content[end]) if end < len(content) else len(phrase.words)
-    words = [word for word in phrase.words[first:last] if word.role != "grade"]
-    if words[0].role == "aspect" and any(
-        w.role == "side" and w.end == words[0].start for w in clause.words
-    ):
-        del words[0]  # the second half of a word for a side
-    spans = list(dict.fromkeys((word.start, word.end) for word in words))
-    written = [clause.text[a:b] for a, b in spans]
-    plain = (w if w.isupper() and len(w) < 5 else w.lower() for w in written)
-    return lexicon.space.join(plain)
+def _is_framed(use: Use, rules: Lexicon) -> bool:
+    """Whether the phrase is stated as a finding is: alone, placed, graded, sized or hedged."""
+    phrase, words = use.phrase, use.clause.words
+    if any(word.role != "plain" for word in phrase.words) or words[0] == phrase.words[0]:
+        return True
+    first, last = words.index(phrase.words[0]), words.index(phrase.words[-1])
+    beside = (*words[max(first - 1, 0) : first], *words[last + 1 : last + 3])
+    return any(word.role in _FRAMES for word in beside) or rules.names_disease(wording(use, rules))
 
 
 def _by_site(sites: dict[str | None, Usage], min_patients: int) -> list[Usage]:
     """Mentions that name no site go with the usual one; with no usual one, any site will do."""
     unsited = sites.pop(None, None)
     ranked = sorted(sites.values(), key=lambda usage: (-len(usage.patients), usage.site))
-    if ranked and (not unsited or len(ranked[0].patients) >= len(unsited.patients) / 4):
+    if ranked and (not unsited or len(ranked[0].patients) >= _USUAL_SITE * len(unsited.patients)):
         ranked[0].needs_site = False
         if unsited:
-            _absorb(ranked[0], unsited)
+            ranked[0].absorb(unsited)
     elif unsited:
         unsited.needs_site = False
         for usage in ranked:
             if len(usage.patients) < min_patients:
-                _absorb(unsited, usage)
+                unsited.absorb(usage)
         ranked.append(unsited)
     return [usage for usage in ranked if len(usage.patients) >= min_patients]
-
-
-def _absorb(usage: Usage, other: Usage) -> None:
-    usage.patients |= other.patients
-    usage.wordings += other.wordings
 
 
 def _without_compounds(usages: list[Usage]) -> list[Usage]:
     """Drop "calcified nodule" where "calcified" and "nodule" are terms with other uses too."""
     patients = {(usage.term, usage.site): len(usage.patients) for usage in usages}
 
+    def usual(usage: Usage, cut: int) -> bool:
+        """Where most granulomas are "calcified granulomas", that is a name of its own."""
+        head = patients.get((usage.term[cut:], usage.site), 0)
+        return len(usage.term) == 2 and len(usage.patients) >= _USUAL_KIND * head
+
     def redundant(usage: Usage, cut: int) -> bool:
         halves = (
             patients.get((half, usage.site), 0) for half in (usage.term[:cut], usage.term[cut:])
         )
-        return _MOST_USES * min(halves) > len(usage.patients)
+        return _MOST_USES * min(halves) > len(usage.patients) and not usual(usage, cut)
 
     return [u for u in usages if not any(redundant(u, cut) for cut in range(1, len(u.term)))]

@@ -8,7 +8,6 @@ import numpy as np
 
 from foreread.draft import Sentence
 from foreread.evidence import Evidence
-from foreread.language.rules.lexicon import lexicon
 from foreread.language.taxonomy.findings import OTHER, Taxonomy
 from foreread.study import Flags, Floats
 from foreread.vision.heads.linear import logit, softmax
@@ -60,7 +59,7 @@ class Composer:
         self.wording, self._cases, self._likeness = wording, cases, TextSimilarity(rarity)
         self._text = lru_cache(maxsize=4096)(wording.text)
         self._taxonomy, self._section = taxonomy, section
-        self._lexicon = lexicon(taxonomy.language)
+        self._lexicon = taxonomy.rules
         self._labels = taxonomy.labels(section)
         self._truth, self._base_rate = truth, logit(truth.mean(0).astype(np.float32))
         # However large the archive, a draft weighs this many cases and its own neighbours.

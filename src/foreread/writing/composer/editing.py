@@ -5,7 +5,6 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from operator import itemgetter
 
-from foreread.language.rules.lexicon import lexicon
 from foreread.language.taxonomy.findings import Taxonomy
 from foreread.writing.composer.lines import Line, Slot
 from foreread.writing.composer.wording import Wording
@@ -52,7 +51,7 @@ class Editor:
         stated: frozenset[str],
     ) -> None:
         self._donors, self._stated = donors, stated
-        self._lexicon = lexicon(taxonomy.language)
+        self._lexicon = taxonomy.rules
         self._findings = {f.name: f for f in taxonomy.of(section) if f.name in stated}
         self._sides = {
             name: [f.label(side) for side in self._lexicon.sides if f.label(side) in stated]

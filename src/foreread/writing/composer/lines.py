@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from foreread.language.labeller import Labeller, Reading
 from foreread.language.privacy.blanks import IDENTIFYING
-from foreread.language.rules.lexicon import QUALIFIERS
+from foreread.language.rules.words import QUALIFIERS
 
 # The share of a clause's uses that counts as all of them, which allows for slips.
 ALWAYS = 0.9
@@ -88,7 +88,7 @@ class CommonWording:
                 tuple(map(finding.label, word.key.split())) if finding else (),
             )
             for word, finding in reading.qualifiers
-            if word in clause.words[: clause.asserted] or word.role == "side"
+            if word in clause.stated or word.role == "side"
             if finding or (_skeleton(reading), word.key) not in self._fixed
         )
         # "The left lung is clear" is said because the right is not.
@@ -111,7 +111,7 @@ class CommonWording:
 
     def _is_personal(self, reading: Reading) -> bool:
         clause = reading.clause
-        if reading.other or reading.embellished or clause.has("comparison", "aside"):
+        if reading.other or reading.embellished or clause.is_aside:
             return True
         if any(word.key in IDENTIFYING for word in clause.words):
             return True
@@ -124,7 +124,7 @@ class CommonWording:
                 for part in self._parts(reading)
             )
         # "The wires are intact" calls nothing abnormal, and is still true of one patient only.
-        asserted = clause.words[: clause.asserted]
+        asserted = clause.stated
         return any(word.role == "plain" and word.key not in self._words for word in asserted)
 
     def _parts(self, reading: Reading) -> set[str]:

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from foreread.language.labeller import Labeller, Reading
-from foreread.language.parse.clauses import sentences
+from foreread.language.parse.sentences import sentences
 from foreread.language.rules.lexicon import Lexicon
 from foreread.language.taxonomy.findings import Taxonomy
 from foreread.runtime.stored import Stored

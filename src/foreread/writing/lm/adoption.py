@@ -4,7 +4,7 @@ import re
 from itertools import chain
 
 from foreread.language.labeller import Labeller
-from foreread.language.parse.clauses import sentences
+from foreread.language.parse.sentences import sentences
 from foreread.language.taxonomy.findings import Taxonomy
 from foreread.llm.messages import Reply
 from foreread.writing.composer.editing import Placed

@@ -8,8 +8,8 @@ from typing import Protocol, Self
 import PIL.Image
 
 from foreread.archive.images.decode import middle_frame
+from foreread.language.layout.sections import Layout
 from foreread.language.reports import report_text
-from foreread.language.sections import Layout
 from foreread.language.taxonomy.findings import Taxonomy
 from foreread.llm.messages import Reply
 from foreread.study import File
