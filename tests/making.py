@@ -100,11 +100,11 @@ def altered(archive, folder, report=lambda row: row, image=lambda row: row):
     return folder
 
 
-def labelled(counts, taxonomy=None, organs=()):
+def labelled(counts, taxonomy=None, organs=(), plan=None):
     """The labelling of an archive that has each report that many times, each for a new patient."""
     reports = [text for text, count in counts.items() for _ in range(count)]
     studies = [Study(f"s{n}", report=text, patient_id=f"p{n}") for n, text in enumerate(reports)]
-    return label_studies(studies, organs, Plan(), taxonomy)
+    return label_studies(studies, organs, plan or Plan(), taxonomy)
 
 
 def command(*arguments, **options):

@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from foreread.language.privacy.blanks import blank
-from foreread.language.privacy.vocabulary import Vocabulary
 from foreread.language.rules.lexicon import lexicon
 
 
@@ -41,36 +40,3 @@ def test_what_has_a_shape_is_blanked(code, text, expected):
 )
 def test_no_digit_and_no_stray_bracket_survives(text, code):
     assert not re.search(r"[\d\[\]]", re.sub(r"\[[a-z]+\]", "", blank(text, lexicon(code))))
-
-
-def withheld(code, text, patients, others):
-    reports = [(f"p{n}", text) for n in range(patients)] + [(f"q{n}", others) for n in range(30)]
-    return Vocabulary(reports, lexicon(code), 3).withhold(text)
-
-
-@pytest.mark.parametrize(
-    ("code", "text", "patients", "expected"),
-    [
-        ("en", "left nodule in qwertz", 2, "left nodule in [withheld]"),
-        ("en", "left calcified nodule", 3, "left calcified nodule"),
-        ("en", "left nodule in Aaa Bbb", 20, "left nodule in [name]"),
-        ("en", "Aaa Bbb has a left nodule", 20, "[name] has a left nodule"),
-        ("en", "left nodule per Bbb", 20, "left nodule per [withheld]"),
-        ("en", "left Kerley lines", 20, "left Kerley lines"),
-        ("zh", "张某某左叶可见结节", 20, "[name]左叶可见结节"),
-        ("zh", "左叶可见王某结节", 20, "左叶可见[name]结节"),
-        ("zh", "甲乙丙左叶可见结节", 1, "[withheld]左叶可见结节"),
-    ],
-)
-def test_names_and_rare_words_are_held_back(code, text, patients, expected):
-    assert (
-        withheld(code, text, patients, "left nodule" if code == "en" else "左叶可见结节")
-        == expected
-    )
-
-
-def test_one_patients_many_reports_do_not_make_a_word_shared():
-    assert (
-        Vocabulary([("p", "left qwertz")] * 9, lexicon("en"), 3).withhold("left qwertz")
-        == "left [withheld]"
-    )

@@ -96,22 +96,42 @@ def test_chinese(text, expected):
 
 
 WORDS = [
-    *"no not normal left nodule and with or is seen absent Dr. 3.5 cm 未见 结节 不 清晰 左",
-    *" ,.;:()[]\n，。",
-]
-WORDS += [
-    "no",
-    "not",
-    "normal",
-    "left",
-    "nodule",
-    "and",
-    "with",
-    "or",
-    "absent",
-    "Dr.",
-    "3.5",
-    "cm",
+    *[
+        "no",
+        "not",
+        "normal",
+        "left",
+        "nodule",
+        "and",
+        "with",
+        "or",
+        "is",
+        "seen",
+        "absent",
+        "Dr.",
+        "3.5",
+        "cm",
+        "the",
+        "of",
+        "resolved",
+    ],
+    *[
+        "recommend",
+        "mother",
+        "after",
+        "resection",
+        "flow",
+        "(-)",
+        "?",
+        "-",
+        "none",
+        "BI-RADS",
+        "4",
+        "previously",
+        "does",
+    ],
+    *["未见", "结节", "不", "清晰", "左", "的", "术后", "消失", "血流", "建议"],
+    *",.;:()[]\n，。",
 ]
 PROSE = st.lists(st.sampled_from(WORDS), max_size=25).map(" ".join) | st.text(max_size=60)
 

@@ -3,6 +3,7 @@ from making import labelled
 
 from foreread.errors import ArchiveError, SettingsError
 from foreread.language.taxonomy.findings import Taxonomy
+from foreread.model.plan import Plan
 
 CHEST = {
     "The lungs are clear. No effusion.": 30,
@@ -53,12 +54,12 @@ def test_an_abbreviation_joins_its_long_form():
 
 def test_what_is_called_normal_in_the_impression_is_not_a_finding():
     counts = {
-        "Findings: Peristalsis is seen.\nImpression: Normal study.": 20,
+        "Findings: Speckle is seen.\nImpression: Normal study.": 20,
         "Findings: A cyst.\nImpression: Cyst.": 6,
     }
     labelling = labelled(counts)
     assert {finding for _, _, finding in labelling.rows()} == {"cyst"}
-    assert [f.name for f in labelling.taxonomy.findings if f.variant] == ["peristalsis"]
+    assert labelling.taxonomy.normal_wording == ("speckle",)
 
 
 def test_chinese_findings_are_mined_without_a_dictionary_of_diseases():
@@ -125,14 +126,132 @@ def test_a_stray_foreign_report_is_left_out_and_named():
     assert "not in English" in labelling.problems[0].what
 
 
-def test_what_only_ever_continues_a_normal_variant_is_one_too():
+def test_a_mild_deviation_that_most_patients_have_is_only_proposed_as_a_variant():
     usual, uneven = (
         "The echotexture is slightly coarse.",
         "The echotexture is slightly coarse, irregular.",
     )
-    taxonomy = labelled({usual: 20, uneven: 6, f"{usual} The gland is enlarged.": 6}).taxonomy
-    assert {f.name.split()[-1]: f.variant for f in taxonomy.findings} == {
+    labelling = labelled({usual: 20, uneven: 6, f"{usual} The gland is enlarged.": 6})
+    assert {f.name.split()[-1]: f.proposed_variant for f in labelling.taxonomy.findings} == {
         "coarse": True,
         "irregular": True,
         "enlarged": False,
     }
+    assert len({study for study, _, _ in labelling.rows()}) == 32
+
+
+def groups(counts):
+    return {frozenset(f.terms): f.patients for f in labelled(counts).taxonomy.findings}
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Hepatic steatosis.", "Fatty liver."),
+        ("Cholelithiasis.", "Gallstones."),
+        ("Nephrolithiasis.", "A renal calculus."),
+        ("Splenomegaly.", "The spleen is enlarged."),
+        ("Moderate TR.", "Severe tricuspid regurgitation."),
+        ("Dextroscoliosis.", "Scoliosis."),
+    ],
+)
+def test_synonyms_are_one_finding(first, second):
+    assert list(groups({"Normal.": 20, first: 6, second: 7}).values()) == [13]
+
+
+def test_an_abbreviation_with_two_meanings_joins_neither():
+    counts = {"No pulmonary embolism.": 20, "Small pleural effusion.": 8, "Acute PE.": 6}
+    assert sorted(groups(counts).values()) == [6, 8]
+
+
+def test_descriptions_that_lead_to_one_conclusion_are_one_finding():
+    def report(body, impression):
+        return f"Findings: {body}\nImpression: {impression}"
+
+    labelling = labelled(
+        {
+            report("No hernia.", "Normal study."): 20,
+            report("The veins are tortuous.", "Varicocele."): 8,
+            report("There is reflux.", "Varicocele."): 8,
+            report("A collection is seen.", "Hydrocele."): 9,
+        }
+    )
+    assert {f.name: f.patients for f in labelling.taxonomy.findings} == {
+        "varicocele": 16,
+        "hydrocele": 9,
+    }
+
+
+def test_a_rare_finding_that_reports_rule_out_outranks_a_common_qualifier():
+    studies = {
+        "No pneumothorax.": 60,
+        "Mild left opacity.": 40,
+        "Right opacity.": 40,
+        "Pneumothorax.": 5,
+    }
+    labels = labelled(studies, plan=Plan(max_labels=4)).taxonomy.labels("")
+    assert "pneumothorax" in labels and "opacity, mild" not in labels
+
+
+def test_a_grade_that_authors_call_normal_is_routine_and_the_others_are_not():
+    labelling = labelled(
+        {
+            "Findings: Trace regurgitation.\nImpression: Normal study.": 20,
+            "Findings: Severe regurgitation.\nImpression: Severe regurgitation.": 8,
+        }
+    )
+    assert {study for study, _, _ in labelling.rows()} == {f"s{n}" for n in range(20, 28)}
+
+
+@pytest.mark.parametrize("disease", ["Cataract.", "Fatty liver.", "Complete placenta previa."])
+def test_a_specialists_one_disease_is_not_routine_because_it_is_common(disease):
+    report = f"Findings: No mass.\n{disease}\nImpression: {disease} No other abnormality."
+    labelling = labelled({report: 60, "Findings: No mass.\nImpression: Normal study.": 2})
+    assert len({study for study, _, _ in labelling.rows()}) == 60
+
+
+def test_anatomy_that_the_rules_lack_is_learned_and_tells_findings_apart():
+    labelling = labelled(
+        {
+            "The labrum is intact. The plantar plate is intact.": 20,
+            "The labrum is torn. The plantar plate is intact.": 6,
+            "The labrum is intact. The plantar plate is torn.": 7,
+            "The labrum is absent.": 1,
+        }
+    )
+    assert {(f.site, f.patients) for f in labelling.taxonomy.findings} == {
+        ("labrum", 6),
+        ("plantar plate", 7),
+    }
+    assert labelling.labels["s33"] == {"": {"other finding"}}
+
+
+def test_exclusive_values_share_a_slot_and_operations_are_history():
+    labelling = labelled(
+        {
+            "Cephalic presentation. The placenta is anterior. BI-RADS 1.": 8,
+            "The fetus is breech. Posterior placenta. BI-RADS: 4a.": 8,
+            "S/p cholecystectomy. A mass with ill-defined margins.": 8,
+        }
+    )
+    findings = {f.name: f for f in labelling.taxonomy.findings}
+    assert {name: f.slot for name, f in findings.items() if f.slot} == {
+        "cephalic presentation": "presentation",
+        "breech presentation": "presentation",
+        "anterior placenta": "placental position",
+        "posterior placenta": "placental position",
+        "BI-RADS 1": "BI-RADS",
+        "BI-RADS 4a": "BI-RADS",
+        "ill-defined margins": "margin",
+    }
+    assert [name for name, finding in findings.items() if finding.history] == ["cholecystectomy"]
+    assert {label for study, _, label in labelling.rows() if study in ("s0", "s8")} == {
+        "BI-RADS 4a"
+    }
+
+
+def test_measurements_are_no_findings_and_a_sized_lesion_is():
+    table = "OFD 61 mm\nTCD 21 mm\nBPD 47.0 mm 20w1d 22%\nEFW 375 g (Shepard)\n"
+    labelling = labelled({f"{table}No cyst.": 20, f"{table}VSD 3 mm.": 6})
+    assert set(labelling.taxonomy.measurements) == {"OFD", "TCD"}
+    assert [label for _, _, label in labelling.rows()] == ["VSD"] * 6

@@ -70,7 +70,10 @@ def find_boilerplate(reports: Sequence[Split], rules: Lexicon) -> tuple[str, ...
         about_the_test = not roles.isdisjoint(("study", "paperwork"))
         if about_the_test and edge and not roles.isdisjoint(("not", "absence", "hedge", "purpose")):
             return share >= _ROUTINE  # a disclaimer, which may well name organs and diseases
-        measures = not roles.isdisjoint(("measure", *QUALIFIERS)) or sentence.count(MEASUREMENT) > 1
+        measures = (
+            not roles.isdisjoint(("measure", "article", *QUALIFIERS))
+            or sentence.count(MEASUREMENT) > 1
+        )
         if measures or routine.sounds_clinical(sentence, rules):
             return False
         # A word or two in every report may be a specialist clinic's one disease.

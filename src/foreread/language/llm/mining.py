@@ -29,6 +29,8 @@ _Words = Annotated[str, StringConstraints(min_length=1, max_length=60)]
 
 
 class LlmMining(Settings):
+    """How much a language model is given at a time, while it mines a taxonomy."""
+
     batch: int = Field(20, ge=1, le=1000)  # reports a request
     token_budget: int = Field(3000, ge=50, le=1_000_000)  # for the data of one request
 

@@ -107,7 +107,7 @@ def _with_answers(words: list[Word]) -> list[Word]:
 
 def _breaks(clause: list[Word], word: Word, rest: list[Word], lexicon: Lexicon) -> bool:
     """Whether `word` closes `clause`, or opens the next one."""
-    if clause[-1].role in ("no", "yes") and word.role in (*CONTENT, "site"):
+    if clause[-1].role in ("no", "yes") and (word.role in (*CONTENT, "site") or word.key == "."):
         return len(clause) > 1 and clause[-2].role in (*CONTENT, "colon")  # a checklist's next item
     if word.role not in _MAY_BREAK:
         return False
@@ -161,6 +161,8 @@ def _is_answer(rest: Sequence[Word]) -> bool:
 def _opens_statement(clause: list[Word], governed: bool, rest: list[Word]) -> bool:
     """Whether an "and" joins two statements, and not two nouns of one."""
     if clause[-1].role in (*QUALIFIERS, "site") and not governed:
+        if clause[0].role == "normal" and rest and rest[0].role in ("side", "grade", "article"):
+            return True
         return not {w.role for w in clause}.isdisjoint(_VERBS) and _has_verb(rest)
     following = rest[0].role if rest else None
     if following in ("article", "negation", "verb", "showing", "yes"):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from foreread.language.rules.lexicon import Lexicon
 from foreread.language.rules.words import CONTENT, HAN, QUALIFIERS, REASSURING, Word
@@ -15,20 +16,33 @@ _UNTICKED = re.compile(r"(?i:\(y(?:es)?/no?\))|(?:\[ ?\]|[☐□])[ ]*[^\W_]+(?:
 _TICK = re.compile(r"(?:\[[xX✓√]\]|[☑☒■])[ ]*")
 _LEADER = re.compile(r"[ ]*\.{4,}[ ]*(?=\S)")
 # No line is complete that ends in a word of these roles, or starts with one of the second.
-_LEADS_ON = ("not", "poorly", "and", "or", "preposition", "link", "turn", "comma", "circumstance")
-_LEADS_ON += ("article", "definite", "showing", "verb", "partly", "purpose", "history", "of")  # type: ignore[assignment]
+_LEADS_ON = {"not", "poorly", "and", "or", "preposition", "link", "turn", "comma", "circumstance"}
+_LEADS_ON |= {"article", "definite", "showing", "verb", "partly", "purpose", "history", "of"}
 _FOLLOWS_ON = ("and", "or", "verb", "link", "comma", "of")
 _CLOSES = ("seeing", "absence", "ended", "no", "yes", "blank", *REASSURING)
 _ANSWER = {"no", "yes", "negation", "not", "absence", "seeing", "filler", "ended", "comma"}
 _ANSWER |= {"preposition", "aspect", "measure", "hedge", "comparison", *QUALIFIERS}
-_NARROWEST_PAGE = 36  # characters; Chinese ones count twice
+_NARROWEST_PAGE = 30  # characters; Chinese ones count twice
+_FULL = 0.9  # of the width, since the longest line need not fill the page
 _ADJECTIVE = re.compile(r"(?i)(?:al|ic|ar|ary|ous)$")
+
+
+class _Page(NamedTuple):
+    """The width of a report's longest line, and whether its sentences run on inside lines."""
+
+    width: int
+    is_prose: bool
+
+    @classmethod
+    def of(cls, text: str) -> "_Page":
+        lines = [line.rstrip() for line in text.splitlines()]
+        return cls(max(map(_width, lines), default=0), bool(re.search(r"\w\w[.。] ?[^\W\d]", text)))
 
 
 def logical_lines(text: str, lexicon: Lexicon) -> str:
     """`text` with a statement on each line: none broken by wrapping, and none beside another."""
     text = _TICK.sub("", _UNTICKED.sub("", _LEADER.sub(": ", text)))
-    widest = max(map(_width, text.splitlines()), default=0)
+    page = _Page.of(text)
     lines: list[str] = []
     last, listing = "", False
     for line in (" ".join(part.split()) for part in _COLUMN.sub("\n", text).splitlines()):
@@ -41,7 +55,7 @@ def logical_lines(text: str, lexicon: Lexicon) -> str:
             last, listing = line, True
             continue
         listing = False
-        if line and last and not item and _continues(last, line, widest, lexicon):
+        if line and last and not item and _continues(last, line, page, lexicon):
             lines[-1] += ("" if re.match(f"[{HAN}]", line) else " ") + line
         else:
             lines.append(line[item.end() :] if item else line)
@@ -62,7 +76,7 @@ def _opens_denied_list(line: str, lexicon: Lexicon) -> bool:
     return bool(cues) and not set(roles[cues[-1] :]).intersection(CONTENT)
 
 
-def _continues(line: str, following: str, widest: int, lexicon: Lexicon) -> bool:
+def _continues(line: str, following: str, page: _Page, lexicon: Lexicon) -> bool:
     """Whether `following` goes on with the statement of `line`."""
     if line[-1] in ".。!！;；】" or _LABEL.match(following):
         return False
@@ -77,17 +91,20 @@ def _continues(line: str, following: str, widest: int, lexicon: Lexicon) -> bool
     if after[0].role in _FOLLOWS_ON or all(w.role in (*_CLOSES[:3], "filler") for w in after):
         return not answered
     first = following.split()[0] if lexicon.space else following[0]
-    if _width(line) < _NARROWEST_PAGE or answered:
-        return before[-1].role == "site" and following[0].islower() and _is_adjective(line)
-    if following[0].islower() and not line.islower():  # this writer starts sentences with capitals
+    # A line is wrapped only where the next word would not have fitted on it.
+    full = page.width >= _NARROWEST_PAGE and _width(line) + 1 + _width(first) > _FULL * page.width
+    opens = first.istitle() and after[0].role != "plain"
+    if full and page.is_prose and not opens:
         return True
-    # A line is wrapped where the next word would not have fitted, in text that has full stops.
-    full = _width(line) + 1 + _width(first) > 0.9 * widest
-    opens = first.istitle() or after[0].role == "negation"
-    complete = before[-1].role in _CLOSES and after[0].role != "preposition"
     unfinished = _is_adjective(line) and before[-1].role != "normal"
-    stopped = bool(re.search("[.。，]", following)) or _width(following) > 0.8 * widest
-    return full and not opens and not complete and (stopped or unfinished)
+    if not full or answered:
+        return before[-1].role == "site" and unfinished and following[0].islower()
+    stopped = bool(re.search("[.。，]", following))
+    if following[0].islower() and not line.islower() and stopped:
+        return True  # this writer starts sentences with capitals
+    complete = before[-1].role in _CLOSES and after[0].role != "preposition"
+    opens = first.istitle() or after[0].role == "negation"
+    return not opens and not complete and (stopped or unfinished)
 
 
 def _is_adjective(line: str) -> bool:

@@ -31,6 +31,7 @@ _NOUNS = (*CONTENT, "disorder")
 _MODIFIERS = (*QUALIFIERS, "site", "aspect", "measure", "filler", "blank", "article", "definite")
 _MODIFIERS += ("comparison", "hedge", "seeing", *REASSURING)
 _CLOSERS = ("absence", "ended", "exclusion", "no")
+_STATING = ("verb", "seeing", "article", "grade", "deviation", "preposition")
 _REACH = 12  # words of a noun phrase
 
 
@@ -397,6 +398,8 @@ def _passing_mentions(words: Sequence[Word], moods: list[Mood], text: str) -> No
     pairs = [at for at in range(1, len(words)) if words[at].key == MEASUREMENT]
     row = [at - 1 for at in pairs if not text[words[at - 1].start : words[at - 1].end].islower()]
     mentioned = [at for at in row if words[at].role == "plain"] if len(row) > 2 else []
+    if f"{MEASUREMENT} {MEASUREMENT}" in text and not any(word.role in _STATING for word in words):
+        mentioned += [at for at, word in enumerate(words) if word.role == "plain"]  # a table's row
     for at in (at for at, word in enumerate(words) if word.role == "study"):
         while (
             at

@@ -72,7 +72,7 @@ def _patterns(lexicon: Lexicon) -> re.Pattern[str]:
     kinds = {
         "kept": "|".join([*terms, heads, own["category"], own["numbered"]]),
         "blank": r"_[A-Za-z0-9]{1,8}_|_{2,}|(?<![A-Za-z])[Xx]{3,}(?![A-Za-z])|\*{3,}",
-        "date": rf"{own['date']}|\d{{1,4}}([-/.])\d{{1,2}}\3\d{{2,4}}|\d{{4}}[-/.]\d{{1,2}}[-/.]\d"
+        "date": rf"{own['date']}|\d{{1,4}}(?P<mark>[-/.])\d{{1,2}}(?P=mark)\d{{2,4}}|\d{{4}}[-/.]\d{{1,2}}[-/.]\d"
         r"|\d{1,2}:\d{2}(?::\d{2})?",
         (
             "id"

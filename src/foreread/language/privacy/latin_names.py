@@ -14,6 +14,7 @@ WORD = re.compile(rf"\[[^\]]*\]|(?<!\d)[^\W\d_{HAN}]+")
 _BETWEEN_NAMES = re.compile(r"[ '’-]|,[ ]?|\.[ ]?")
 # Reports say "no X", "small X" and "a normal X" of findings and organs, and never of people.
 _CLINICAL_FRAMES = ("negation", "normal", "hedge", "article", "history", "aspect", *QUALIFIERS)
+_ANSWERS = ("no", "yes", "negation", "seeing", "absence")  # of a checklist
 _FRAMED_SHARE = 0.2  # of a word's uses, so that one slip does not admit a name
 _TITLE_CASE_SHARE = 0.3  # of common words; past it, a capital says nothing
 _LONGEST_ABBREVIATION = 4  # letters in a line of capitals, and two more in other lines
@@ -144,6 +145,9 @@ class LatinNames:
                 listed = denying and before.role in ("comma", "or")
                 after = words[at + 1] if at + 1 < len(words) else word
                 measured = after.key == MEASUREMENT or after.role == "measure"
+                measured |= after.role == "colon" and any(
+                    w.role in _ANSWERS for w in words[at + 2 : at + 3]
+                )
                 paired = after is not word and doubtful[at + 1]
                 yield word.key, (opens or listed or measured) and not paired
 
@@ -152,6 +156,8 @@ class LatinNames:
         word, name = words[edge + step][0], words[edge][0]
         if len(word) == 1:
             return step < 0 and (word.isupper() or words[edge].string[words[edge - 1].end()] == ".")
+        if words[edge].string[min(words[edge].end(), words[edge + step].end())] == "-":
+            return not self._rules.knows(word) and word[0] != "["
         if edge != other or word.startswith("["):
             return False
         alike = name == NAME or (word.islower(), word.isupper()) == (name.islower(), name.isupper())

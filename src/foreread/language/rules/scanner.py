@@ -32,6 +32,7 @@ class Scanner:
             r"|(?<= )[-–](?= )|[^\s–-]"
         )
         self._operation = re.compile(patterns["operation"])
+        self._also_abbreviations = rules.get("also_abbreviations", "").split("|")
         self._adverb = rules.get("adverb", "\0")
         self._combinations = [
             (re.compile(_coded(rule["pattern"])), rule["role"]) for rule in rules["combine"]
@@ -79,7 +80,11 @@ class Scanner:
                 (n for n in range(longest, 0, -1) if spelled[at : at + n] in self.entries), 0
             )
             meanings = self.entries[spelled[at : at + size]] if size else self._unlisted(tokens[at])
-            if size == 1 and meanings[0][0] == "preposition" and _is_abbreviation(tokens, at):
+            if (
+                size == 1
+                and spelled[at] in self._also_abbreviations
+                and _is_abbreviation(tokens, at)
+            ):
                 meanings = [("plain", spelled[at])]
             size = size or 1
             for role, key in meanings:
@@ -124,7 +129,7 @@ def _combined(words: Sequence[Word], role: str) -> Word:
 
 def _is_abbreviation(tokens: Sequence[re.Match[str]], at: int) -> bool:
     """The "AS" of "severe AS" is no preposition: nothing follows it, or no other capitals do."""
-    if not tokens[at][0].isupper() or len(tokens[at][0]) > 3:
+    if not tokens[at][0].isupper():
         return False
     following = tokens[at + 1][0] if at + 1 < len(tokens) else "."
     closes = following.lower() in (".", ",", ";", ":", ")", "(", "/", "and", "or", "with", "is")

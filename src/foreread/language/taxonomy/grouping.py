@@ -25,6 +25,7 @@ def group_terms(
     bodies: Sequence[Body],
     concluded: list[Use],
     denied: Mapping[Term, set[str]],
+    cleared: Mapping[Term, set[str]],
     synonyms: Synonyms,
     rules: Lexicon,
     min_patients: int,
@@ -32,7 +33,9 @@ def group_terms(
     """Each section's groups, with the wordings that the impressions use for them."""
 
     def groups_of(uses: list[Use], site: str | None) -> list[Group]:
-        return synonyms.grouped([[u] for u in mine_terms(uses, denied, rules, min_patients)], site)
+        mined = mine_terms(uses, denied, rules, min_patients)
+        abnormal = (u for u in mined if len(cleared.get(u.term, ())) < len(u.patients))
+        return synonyms.grouped([[usage] for usage in abnormal], site)
 
     sole = len(bodies) == 1  # then the impression is about that section too
     owned = [

@@ -19,7 +19,7 @@ from foreread.language.taxonomy.routine import (
     routine_wording,
 )
 from foreread.language.taxonomy.synonyms import Group, Synonyms
-from foreread.language.taxonomy.uses import Texts, Use, denied_terms, uses_of
+from foreread.language.taxonomy.uses import Texts, Use, cleared_terms, denied_terms, uses_of
 
 
 def mine_taxonomy(
@@ -37,7 +37,8 @@ def mine_taxonomy(
     impressions = [(report.patient_id, report.impression) for report in reports]
     concluded = uses_of(impressions, rules)
     bodies = [_uses(reports, family, rules) for family in families]
-    denied = denied_terms((use for uses in (*bodies, concluded) for use in uses), rules)
+    everything = [use for uses in (*bodies, concluded) for use in uses]
+    denied = denied_terms(everything, rules)
     all_clear = find_all_clear(impressions, denied, rules)
     stated = concluded_terms(concluded, all_clear, min_patients)
     measurements: dict[Term, str] = {}
@@ -59,8 +60,10 @@ def mine_taxonomy(
 
     sites = [_site(family[0], rules) for family in families]
     left = [Body(unexplained(uses), site) for uses, site in zip(bodies, sites, strict=True)]
-    synonyms = Synonyms([use for uses in (*bodies, concluded) for use in uses], rules)
-    grouped = group_terms(left, unexplained(concluded), denied, synonyms, rules, min_patients)
+    synonyms, cleared = Synonyms(everything, rules), cleared_terms(everything)
+    grouped = group_terms(
+        left, unexplained(concluded), denied, cleared, synonyms, rules, min_patients
+    )
     taxonomy = Taxonomy(
         language=rules.code,
         findings=tuple(_named(grouped, families, rules)),

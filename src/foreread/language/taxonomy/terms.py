@@ -16,6 +16,7 @@ _USUAL_SITE = 0.15  # as many patients as name no site, for a site to be the one
 _FRAMES = (
     "site",
     "verb",
+    "comparison",
     "hedge",
     "article",
     "seeing",

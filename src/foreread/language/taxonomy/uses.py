@@ -51,6 +51,15 @@ def patients_of(uses: Iterable[Use]) -> set[str]:
     return set[str]().union(*(use.patients for use in uses))
 
 
+def cleared_terms(uses: Iterable[Use]) -> dict[Term, set[str]]:
+    """What reports call normal is something that a body has, whatever else they say of it."""
+    cleared: dict[Term, set[str]] = defaultdict(set)
+    for _, _, phrase, patients in uses:
+        for start, end in phrase.parts() if phrase.mood == "normal" else ():
+            cleared[phrase.term[start:end]] |= patients
+    return cleared
+
+
 def denied_terms(uses: Iterable[Use], rules: Lexicon) -> dict[Term, set[str]]:
     """What reports take the trouble to deny is what they would call a finding."""
     denied: dict[Term, set[str]] = defaultdict(set)
@@ -75,10 +84,13 @@ def wording(use: Use, rules: Lexicon, start: int = 0, end: int | None = None) ->
         w.role in ("side", "place") and 0 <= words[0].start - w.end <= 1 for w in clause.words
     ):
         del words[0]  # the "lobe" of "left lobe"
-    written = [clause.text[a:b] for a, b in dict.fromkeys((w.start, w.end) for w in words)]
-    shouting = use.sentence.isupper() and len(use.sentence.split()) > 3
+    shouting = use.sentence.isupper() and " " in use.sentence.strip()
+    written = {(w.start, w.end): (clause.text[w.start : w.end], w.role) for w in words}.values()
     return rules.space.join(
-        word if _is_abbreviation(word, shouting) else word.lower() for word in written
+        word
+        if role in ("plain", "operation") and _is_abbreviation(word, shouting)
+        else word.lower()
+        for word, role in written
     )
 
 
