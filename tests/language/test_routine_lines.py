@@ -90,7 +90,7 @@ def test_check_accounts_for_every_line(tmp_path):
         "title": {"CHEST RADIOGRAPH": 47},
         "header": {"History": 47},
         "signature": {"Technologist: [name]": 47},
-        "boilerplate": {"[withheld] Imaging Centre": 47},
+        "boilerplate": {"[withheld] Imaging [withheld]": 47},
     }
     assert checked.not_understood == {"The lungs show sequestration": 3}
     assert "3  The lungs show sequestration" in str(checked) and "Vexley" not in str(checked)

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 
 from foreread.language.layout import routine_lines as routine
 from foreread.language.layout.headings import Line
@@ -15,6 +16,7 @@ FEWEST_REPORTS = 10  # below this, that all reports share a line shows nothing
 _ALWAYS = 0.95
 _ROUTINE = 0.3  # of the reports have a field or a disclaimer, for it to be routine
 _SOME = 0.05
+_HEADING = {"plain", "site", "aspect", "and", "or", "comma"}
 _FOOTNOTE = 6  # words, at least, in a line that is too long to recur by chance
 
 
@@ -64,10 +66,22 @@ def find_boilerplate(reports: Sequence[Split], rules: Lexicon) -> tuple[str, ...
         ends = (report.passages[0], *report.passages[-2:]) if len(report.passages) > 1 else ()
         at_edge.update({routine.sentence_key(s) for p in ends for s in sentences(p.text, rules)})
 
+    # "LIGAMENTS", alone on a line above others in a report that is not all capitals, is a heading.
+    headings = Counter(
+        routine.sentence_key(line.text)
+        for report in reports
+        for line, below in pairwise(report.passages)
+        if line.text.isupper() and line.text[-1].isalpha() and not below.text.isupper()
+        if line.place == below.place != IMPRESSION
+        and routine.roles_of(line.text, rules) <= _HEADING
+    )
+
     def is_boilerplate(key: str) -> bool:
         sentence, share = written[key], counts[key] / len(reports)
         roles, edge = routine.roles_of(sentence, rules), at_edge[key] >= _ALWAYS * counts[key]
         about_the_test = not roles.isdisjoint(("study", "paperwork"))
+        if headings[key] >= _ALWAYS * len(reports):
+            return True
         if about_the_test and edge and not roles.isdisjoint(("not", "absence", "hedge", "purpose")):
             return share >= _ROUTINE  # a disclaimer, which may well name organs and diseases
         measures = (

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from foreread.language.rules.lexicon import Lexicon
 from foreread.language.rules.words import CONTENT, HAN, QUALIFIERS, REASSURING, Word
 
-_MARK = r"(?:\(?\d{1,2}[.)、）](?!\d)|\(?[a-z]\)|[a-z]\.(?= )|[-*•·①-⑨](?!ve\b))"
+_MARK = r"(?:\(?\d{1,2}[.)、）](?!\d)|\(?[a-z]\)|[a-z]\.(?= )|#\d{1,2}(?= )|[-*•·①-⑨](?!ve\b))"
 _ITEM = re.compile(rf"{_MARK}[ \t]*")
 _INLINE_MARK = re.compile(r"(?<=[.;:。；：])(?<!\d[.:])[ \t]*(?:\(?\d{1,2}[.)、](?!\d)|[*•])[ \t]*")
 _LABEL = re.compile(r"[^\W\d_][^:：.。,，;；]{0,40}[:：](?!\d)|【")

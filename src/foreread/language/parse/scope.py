@@ -430,7 +430,9 @@ def _label(label: Scoped, answer: Scoped, later: Sequence[Sequence[Word]]) -> No
     changed = "comparison" in roles or any(
         word.role == "blank" for group in later for word in group
     )
-    if (roles[0] == "negation" or "normal" in answer[1]) and not asserts and not changed:
+    if any(word.role in CONTENT and mood == "asserted" for word, mood in zip(*answer, strict=True)):
+        moods[:] = ["mentioned" if mood == "asserted" else mood for mood in moods]
+    elif (roles[0] == "negation" or "normal" in answer[1]) and not asserts and not changed:
         for at, word in enumerate(words):
             if moods[at] == "asserted" and word.role != "value":
                 moods[at] = "denied" if roles[0] == "negation" else "aside"

@@ -174,7 +174,8 @@ def routine_wording(
             and not patients & all_clear.broadly
             for among in graded.values()
         )
-        never |= term in concluded
+        cleared = patients_of(every_use) & all_clear.broadly
+        never |= term in concluded and len(cleared) < _UBIQUITOUS * len(all_clear.broadly)
         never |= frozenset() not in graded and reads_like_finding(every_use[0], denied, rules)
         choices = (
             {g: among for g, among in graded.items() if g}
