@@ -124,7 +124,7 @@ def test_a_heading_for_the_examination_does_not_hide_the_body_under_it():
 
 
 def test_losing_the_body_of_many_reports_is_an_error_and_of_one_a_problem():
-    with pytest.raises(ArchiveError, match="no findings that can be read.*History"):
+    with pytest.raises(ArchiveError, match=r"no findings that can be read.*History"):
         labelled({"History: there is a cough.": 10, "The lungs are clear.": 10})
     problems = labelled({"History: there is a cough.": 1, "The lungs are clear.": 20}).problems
     assert "study s0" in problems[0].what

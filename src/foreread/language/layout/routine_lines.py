@@ -3,7 +3,8 @@
 import re
 from functools import lru_cache
 
-from foreread.language.privacy.blanks import NAME
+from foreread.language.privacy.blanks import BLANK, NAME
+from foreread.language.privacy.dictionaries import is_personal_name
 from foreread.language.rules.lexicon import Lexicon
 from foreread.language.rules.words import CONTENT, REASSURING, WITHHELD
 
@@ -49,11 +50,15 @@ def opens_signature(line: str, rules: Lexicon) -> bool:
     return signs and "verb" not in roles_of(line, rules) and not sounds_clinical(line, rules)
 
 
+@lru_cache(maxsize=_CACHED_LINES)
 def is_bare_name(sentence: str) -> bool:
-    """Whether it has nothing but blanks and initials, one of which may be a name."""
-    named = NAME in sentence or WITHHELD in sentence
-    return named and not re.search(
-        r"[^\W\d_]{2}|[^\x00-\u3000\uff00-\uffef]", re.sub(r"\[[a-z]+\]", "", sentence)
+    """Whether it has nothing but names, initials and blanks, as "STONE, [withheld]" has."""
+    words = re.findall(r"[^\W\d_]+", BLANK.sub("", sentence))
+    if NAME not in sentence and WITHHELD not in sentence:
+        return False
+    return all(
+        word.isascii() and word[0].isupper() and (len(word) < 3 or is_personal_name(word))
+        for word in words
     )
 
 

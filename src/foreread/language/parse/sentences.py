@@ -1,6 +1,7 @@
 """Cut text into sentences."""
 
 import re
+from functools import lru_cache
 
 from foreread.language.rules.lexicon import Lexicon
 
@@ -10,6 +11,11 @@ _ANSWERS = ("no", "yes", "negation", "not", "absence", "seeing")
 
 def sentences(text: str, lexicon: Lexicon) -> list[str]:
     """The sentences of blanked text, each with its own stop. A line break ends one too."""
+    return list(_sentences(text, lexicon))
+
+
+@lru_cache(maxsize=100_000)
+def _sentences(text: str, lexicon: Lexicon) -> tuple[str, ...]:
     cut, start = [], 0
     for stop in _STOP.finditer(text):
         if stop["stop"] and _ends_sentence(text[start : stop.start()], stop, lexicon):
@@ -17,7 +23,7 @@ def sentences(text: str, lexicon: Lexicon) -> list[str]:
             cut.append((text[start : stop.start()], written + lexicon.space))
             start = stop.end()
     cut.append((text[start:], ""))
-    return [body.strip() + end for body, end in cut if re.search(r"\w", body)]
+    return tuple(body.strip() + end for body, end in cut if re.search(r"\w", body))
 
 
 def _ends_sentence(before: str, stop: re.Match[str], lexicon: Lexicon) -> bool:

@@ -54,6 +54,11 @@ def tidy(text: str, lexicon: Lexicon) -> str:
 
 def blank_lines(text: str, lexicon: Lexicon) -> str:
     """`blank`, for text that is tidy already."""
+    return "\n".join(_blank_line(line, lexicon) for line in text.split("\n"))
+
+
+@lru_cache(maxsize=100_000)
+def _blank_line(text: str, lexicon: Lexicon) -> str:
     # Brackets in a draft mean "fill in or check", so the archive's own must not survive. Blanks
     # that are already there do, since a writer learns to write them.
     text = re.sub(r"\[[^\w\[\]]*\]|\[\*\*[^\]]{0,80}\]", "___", text)
@@ -72,8 +77,8 @@ def _patterns(lexicon: Lexicon) -> re.Pattern[str]:
     kinds = {
         "kept": "|".join([*terms, heads, own["category"], own["numbered"]]),
         "blank": r"_[A-Za-z0-9]{1,8}_|_{2,}|(?<![A-Za-z])[Xx]{3,}(?![A-Za-z])|\*{3,}",
-        "date": rf"{own['date']}|\d{{1,4}}(?P<mark>[-/.])\d{{1,2}}(?P=mark)\d{{2,4}}|\d{{4}}[-/.]\d{{1,2}}[-/.]\d"
-        r"|\d{1,2}:\d{2}(?::\d{2})?",
+        "date": rf"{own['date']}|\d{{1,4}}(?P<mark>[-/.])\d{{1,2}}(?P=mark)\d{{2,4}}"
+        r"|\d{4}[-/.]\d{1,2}[-/.]\d|\d{1,2}:\d{2}(?::\d{2})?",
         (
             "id"
         ): r"[\w.+-]{1,64}@[\w.-]{1,64}|https?://\S+|(?<![A-Za-z])[A-Za-z]{1,12}[-#]?\d{3}[A-Za-z\d-]*"

@@ -43,7 +43,7 @@ def readable_studies(studies: Sequence[Study]) -> tuple[Lexicon, list[Study], li
 
 def is_foreign(text: str, rules: Lexicon) -> bool:
     words = _WORD.findall(text)
-    in_script = sum(bool(rules.script.match(word)) for word in words)
+    in_script = len(list(filter(rules.script.match, words)))
     if in_script < len(words) / 2 or re.search(rules.patterns["foreign"], text):
         return True
     return len(words) >= _JUDGED_ALONE and _known_share(text, rules) < _KNOWN_SHARE / 2

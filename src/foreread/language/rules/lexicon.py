@@ -107,7 +107,7 @@ class Lexicon:
         return bool(self._disease.search(wording.lower()))
 
     def only_deviates(self, wording: str) -> bool:
-        return only_deviates(self.scan(wording))
+        return _only_deviates(self, wording)
 
     def side_wording(self, sides: list[str]) -> str:
         return self._side_wordings.get(" ".join(sides), "")
@@ -163,6 +163,11 @@ def extended(
     wider.numbered_terms += tuple(term for term in terms if re.search(r"\d", term))
     wider.heading = heading or rules.heading
     return wider
+
+
+@lru_cache(maxsize=8192)
+def _only_deviates(rules: Lexicon, wording: str) -> bool:
+    return only_deviates(rules.scan(wording))
 
 
 @lru_cache(maxsize=8192)

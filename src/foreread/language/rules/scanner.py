@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, cast, get_args
 
 from foreread.language.rules.words import HAN, WITHHELD, Role, Word, singular, stem
@@ -111,6 +112,7 @@ class Scanner:
         return [("operation" if self._operation.search(token.lower()) else "plain", key)]
 
 
+@lru_cache(maxsize=65536)
 def _spelled(token: str) -> str:
     return singular(token.lower()).replace(" ", "-")
 

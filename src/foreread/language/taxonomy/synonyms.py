@@ -128,6 +128,7 @@ def _same_root(a: Usage, b: Usage) -> bool:
     return Prefix.similarity(a.term[0], b.term[0]) >= max(5, shorter - 1, longer - 3)
 
 
+@lru_cache(maxsize=65536)
 def _initials(written: str) -> str:
     return "".join(word[:1] for word in re.split("[ -]", written.upper()))
 
