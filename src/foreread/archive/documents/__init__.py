@@ -1,0 +1,1 @@
+"""The text of RTF, Word, PDF, HTML and plain documents."""
