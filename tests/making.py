@@ -3,6 +3,7 @@
 import csv
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import PIL.Image
@@ -112,3 +113,19 @@ def command(*arguments, **options):
     done = subprocess.run(call, capture_output=True, encoding="utf-8", **options)
     assert "Traceback" not in done.stderr
     return done
+
+
+def sample(name):
+    """A report that LibreOffice converted from the HTML page of the same name."""
+    return (Path(__file__).parent / "archive" / "samples" / name).read_bytes()
+
+
+def write_files(folder, contents):
+    for name, data in contents.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data if isinstance(data, bytes) else data.encode())
+    return folder
+
+
+def reports_in(archive):
+    return {study.id: study.report for study in archive.studies}

@@ -98,9 +98,13 @@ def kind(file: File) -> Kind:
     ):
         return "dicom"
     bitmap = start[:2] == b"BM" and start[6:10] == bytes(4)
-    if start.startswith(_PICTURE_STARTS) or bitmap or suffix in _PICTURE_SUFFIXES:
+    if start.startswith(_PICTURE_STARTS) or bitmap or named_as_picture(file):
         return "picture"
     return "dicom" if suffix in _DICOM_SUFFIXES else "other"
+
+
+def named_as_picture(file: File) -> bool:
+    return file.name.lower().endswith(_PICTURE_SUFFIXES)
 
 
 def check_zip(source: Path | IO[bytes]) -> zipfile.ZipFile:

@@ -22,8 +22,8 @@ class Inventory:
     """Some files, sorted by what each one is.
 
     `pictures` are images that are not DICOM, and `dicom` those that are. `reports` are structured
-    reports with text. `damaged` files have their reason beside them, and `skipped` are the rest.
-    `structured` lists every structured report once more, whether or not it has text.
+    reports and encapsulated PDFs, whoever wrote them, and `structured` lists the first kind once
+    more. `damaged` files have their reason beside them, and `skipped` are the rest.
     """
 
     pictures: list[File] = field(default_factory=list)

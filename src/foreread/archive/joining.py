@@ -47,7 +47,7 @@ def _is_file(root: Path, path: str) -> bool:
 
 def unlisted_images(inventory: Inventory, records: Sequence[Record]) -> Claims:
     """DICOM by its accession number or study UID; anything else by a folder's or its own name."""
-    ids = {_number(record.study_id) for record in records}
+    ids = {without_zeros(record.study_id) for record in records}
     accessions = {r.accession: r.study_id for r in records if r.accession}
     uids = {r.study_uid: r.study_id for r in records if r.study_uid}
     level = _naming_level([*inventory.pictures, *(file for file, _ in inventory.dicom)], ids)
@@ -56,12 +56,12 @@ def unlisted_images(inventory: Inventory, records: Sequence[Record]) -> Claims:
         claims[_name_at(file, level)].append((Image(file), file.name))
     for file, header in inventory.dicom:
         header_ids = [
-            key for key in (header.accession, header.study_uid) if key and _number(key) in ids
+            key for key in (header.accession, header.study_uid) if key and without_zeros(key) in ids
         ]
         # An export's folders have counters for names, which could pass for study ids.
         filed = (
             [_name_at(file, 1)]
-            if file.name.startswith("images/") and _number(_name_at(file, 1)) in ids
+            if file.name.startswith("images/") and without_zeros(_name_at(file, 1)) in ids
             else []
         )
         keys = [
@@ -78,23 +78,34 @@ def unlisted_images(inventory: Inventory, records: Sequence[Record]) -> Claims:
 def restore_zeros(ids: Iterable[str], claimed: Iterable[str]) -> dict[str, str]:
     """A spreadsheet saves 00123 as 123. Pair such ids where only one pairing is possible."""
     ids, claimed = set(ids), set(claimed)
-    sides = [Counter(map(_number, side)) for side in (ids, claimed)]
-    partner = {_number(key): key for key in claimed - ids}
+    sides = [Counter(map(without_zeros, side)) for side in (ids, claimed)]
+    partner = {without_zeros(key): key for key in claimed - ids}
     return {
-        key: partner[_number(key)]
+        key: partner[without_zeros(key)]
         for key in ids - claimed
-        if _number(key) in partner and all(side[_number(key)] == 1 for side in sides)
+        if without_zeros(key) in partner and all(side[without_zeros(key)] == 1 for side in sides)
     }
 
 
-def _number(key: str) -> str:
+def without_zeros(key: str) -> str:
     return key.lstrip("0") if key.isdecimal() else key
+
+
+def image_keys(inventory: Inventory, listed: Iterable[Record]) -> set[str]:
+    """Every id by which a report could find an image, without leading zeros."""
+    paths = [PurePosixPath(file.name) for file in inventory.pictures]
+    paths += [PurePosixPath(file.name).parent for file, _ in inventory.dicom]
+    keys = {name for path in paths for name in (*path.parts, path.stem)}
+    keys |= {header.accession for _, header in inventory.dicom}
+    return set(map(without_zeros, keys | {record.study_id for record in listed}))
 
 
 def _naming_level(files: Sequence[File], ids: set[str]) -> int:
     """The one level of the tree that is named by study, so `2.png` is not study 2 by chance."""
     levels = range(max((file.name.count("/") + 1 for file in files), default=1))
-    matches = [len({_number(_name_at(file, level)) for file in files} & ids) for level in levels]
+    matches = [
+        len({without_zeros(_name_at(file, level)) for file in files} & ids) for level in levels
+    ]
     return matches.index(max(matches)) if max(matches) else min(1, levels[-1])
 
 

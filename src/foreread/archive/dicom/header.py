@@ -1,16 +1,19 @@
 """What a DICOM file's header says: whose it is, and whether it is an image or a report."""
 
 import zlib
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import IO, Any, Literal
 
 import pydicom
 from pydicom import Dataset
-from pydicom.uid import UID, DeflatedExplicitVRLittleEndian
+from pydicom.uid import UID, DeflatedExplicitVRLittleEndian, EncapsulatedPDFStorage
 
 from foreread import limits
+from foreread.archive.dicom.authorship import people_in, standing_of
+from foreread.archive.dicom.content import report_text, statements
 from foreread.archive.files import opened
+from foreread.archive.standing import Standing
 from foreread.errors import FileError
 from foreread.study import File
 
@@ -22,8 +25,8 @@ _META_LENGTH_END = 144
 class Header:
     """What foreread needs of a DICOM file's header.
 
-    A file is of the kind "report" only if it has text, which `report` holds. `is_structured` is
-    also true of a structured report that has only measurements.
+    A file of the kind "report" is a structured report, whose text is `report`, or an encapsulated
+    PDF. Its `standing` says whether a clinician wrote it. `names` are of the patient and the staff.
     """
 
     kind: Literal["image", "report", "other"]
@@ -34,7 +37,8 @@ class Header:
     date: str
     is_structured: bool
     report: str = ""
-    version: tuple[bool, str] = (False, "")  # of two reports, the greater supersedes the other
+    standing: Standing = field(default_factory=Standing)
+    names: tuple[str, ...] = ()
 
     @property
     def patient(self) -> tuple[str, str]:
@@ -72,6 +76,12 @@ def read_dataset(stream: IO[bytes], *, pixels: bool) -> Dataset:
     return pydicom.dcmread(stream, stop_before_pixels=not pixels, force=True)
 
 
+def encapsulated_document(file: File) -> bytes:
+    held: list[bytes] = []
+    read_header(file, lambda _file, _header, whole: held.append(bytes(whole.EncapsulatedDocument)))
+    return held[0].rstrip(b"\0")  # DICOM pads it to an even length
+
+
 def dataset(**values: Any) -> Dataset:
     made = Dataset()
     for keyword, value in values.items():
@@ -98,38 +108,18 @@ def _header(dataset: Dataset) -> Header:
     is_image = "Image Storage" in stores or ("Storage" not in stores and "Rows" in dataset)
     if (is_image and "Rows" not in dataset) or not (is_image or sop_class):
         raise FileError("it is damaged or cut short: its DICOM header is incomplete")
-    report = "" if is_image else _report_text(dataset)
+    is_structured = not is_image and "ContentSequence" in dataset
+    is_document = is_structured or sop_class == EncapsulatedPDFStorage
+    stated = list(statements(dataset)) if is_structured else []
     return Header(
-        kind="image" if is_image else "report" if report else "other",
+        kind="image" if is_image else "report" if is_document else "other",
         patient_id=text("PatientID"),
         patient_name=text("PatientName"),
         accession=text("AccessionNumber"),
         study_uid=text("StudyInstanceUID"),
         date=text("StudyDate"),
-        is_structured=not is_image and "ContentSequence" in dataset,
-        report=report,
-        version=(text("VerificationFlag") == "VERIFIED", text("ContentDate") + text("ContentTime")),
+        is_structured=is_structured,
+        report=report_text(stated),
+        standing=standing_of(dataset, sop_class, stated) if is_document else Standing(),
+        names=people_in(dataset),
     )
-
-
-def _report_text(dataset: Dataset) -> str:
-    """A structured report's text items, each under its container's heading or else its own."""
-    items = list(_text_items(dataset, ""))
-    if len(items) == 1 and items[0][0].casefold().rstrip("s") in ("finding", "report", ""):
-        return items[0][1]
-    lines = []
-    for at, (heading, text) in enumerate(items):
-        repeated = at > 0 and items[at - 1][0] == heading
-        lines.append(text if repeated or not heading else f"{heading}:\n{text}")
-    return "\n".join(lines)
-
-
-def _text_items(container: Dataset, heading: str) -> Iterator[tuple[str, str]]:
-    for item in container.get("ContentSequence") or ():
-        if item.get("RelationshipType") == "CONTAINS":
-            concept = next(iter(item.get("ConceptNameCodeSequence") or ()), Dataset())
-            name = str(concept.get("CodeMeaning") or "")
-            if value := str(item.get("TextValue") or "").strip():
-                generic = name.casefold().rstrip("s") in ("finding", "text", "")
-                yield (heading or name) if generic else name, value
-            yield from _text_items(item, name if item.get("ValueType") == "CONTAINER" else heading)

@@ -1,12 +1,9 @@
-"""Find which of an archive's files hold its reports and its list of images."""
+"""Find which of an archive's tables hold its reports and its list of images."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-from foreread.archive.inventory import Inventory
-from foreread.archive.problems import Problem
-from foreread.archive.reports.records import Record, from_structured_reports, from_text_files
 from foreread.archive.tables.columns import Columns
 from foreread.archive.tables.rows import TABLE_SUFFIXES, read_table
 from foreread.errors import ArchiveError
@@ -25,7 +22,7 @@ def report_table(files: Sequence[File], columns: Columns) -> File | None:
     usable = [file for file in _tables(files) if _stem(file) in _REPORT_TABLES]
     for file in () if usable else spreadsheets(files):
         with suppress(ArchiveError):
-            read_table(file, columns, REPORT_FIELDS, [])
+            read_table(file, columns, REPORT_FIELDS)
             usable.append(file)
     return _only(usable)
 
@@ -33,18 +30,6 @@ def report_table(files: Sequence[File], columns: Columns) -> File | None:
 def spreadsheets(files: Sequence[File]) -> list[File]:
     tables = (file for file in _tables(files) if _stem(file) != "images")
     return [file for file in tables if not file.name.lower().endswith((".txt", ".json"))]
-
-
-def take_reports(inventory: Inventory, problems: list[Problem]) -> list[Record]:
-    """The reports in text files or in DICOM, whichever has more. Their files leave `found`."""
-    texts = [f for f in inventory.skipped if f.name.lower().endswith(".txt")]
-    texts = [f for f in texts if _stem(f) not in ("readme", "license")]
-    texts = [f for f in texts if f.name.casefold().startswith("reports/")] or texts
-    if len(inventory.reports) >= len(texts):
-        records, inventory.reports = from_structured_reports(inventory.reports), []
-        return records
-    inventory.skipped = list(set(inventory.skipped) - set(texts))
-    return from_text_files(texts, problems)
 
 
 def _tables(files: Sequence[File]) -> list[File]:

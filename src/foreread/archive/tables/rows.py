@@ -12,17 +12,16 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from foreread import limits
+from foreread.archive.documents.plain import to_text
 from foreread.archive.files import check_zip, opened
-from foreread.archive.problems import Problem
-from foreread.archive.tables.columns import ID_FIELDS, Columns, repeated
+from foreread.archive.tables.columns import ID_FIELDS, Columns, repeated, repeats
+from foreread.archive.tables.contents import choose
 from foreread.errors import ArchiveError, FileError
 from foreread.study import File
 
 _SHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 _JSON = (".jsonl", ".ndjson", ".json")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *_SHEETS, *_JSON)
-# Detection is held to these: given every encoding, it can take a short file for a rare one.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
 _NOT_SPACE = re.compile(r"\S")
 # How far down a header is sought, since an export may begin with a title and its filters.
 _TITLE_ROWS = 30
@@ -36,16 +35,20 @@ _Lines = Iterator[tuple[int, list[str]]]
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """One row of a table: its cells by field, with the headers that they stand under."""
+    """One row of a table: its cells by field, with the headers that they stand under.
+
+    `lists` has the cells of the fields that may take several columns. `fault` says why the row
+    cannot be used.
+    """
 
     where: str
     cells: dict[str, str]
+    lists: dict[str, tuple[str, ...]]
     headers: dict[str, str]
+    fault: str = ""
 
 
-def read_table(
-    file: File, columns: Columns, content: Sequence[str], problems: list[Problem]
-) -> list[Row]:
+def read_table(file: File, columns: Columns, content: Sequence[str]) -> list[Row]:
     """The rows under the first header that has an id column and one of the `content` fields."""
     try:
         passed: list[list[str]] = [[]]
@@ -54,9 +57,11 @@ def read_table(
             for _, header in islice(((n, cells) for n, cells in lines if any(cells)), _TITLE_ROWS):
                 at = columns.locate(header)
                 if at.keys() & ID_FIELDS and at.keys() & content:
-                    columns.located |= at.keys()
-                    tables.append(_rows(file.name, header, at, lines, problems))
-                    break
+                    body = [(n, cells) for n, cells in lines if any(cells) and cells != header]
+                    at = choose(at, header, [cells for _, cells in body], columns.named)
+                    if at.keys() & content:
+                        columns.located |= at.keys()
+                        tables.append(_rows(file.name, header, at, body))
                 passed.append(header)
         if tables:
             return list(chain(*tables))
@@ -87,38 +92,31 @@ def readings(file: File) -> Iterable[_Lines]:
     return [_records(data)] if suffix in _JSON else _delimited(data)
 
 
-def to_text(data: bytes) -> str:
-    import chardet
-
-    guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
-    try:
-        return data.decode(guess["encoding"] or "utf-8").lstrip("\ufeff").rstrip("\x1a")
-    except UnicodeDecodeError as error:
-        raise FileError(
-            f"it is not text in UTF-8, UTF-16, GB18030 or Windows-1252 ({error})"
-        ) from error
-
-
 def _rows(
-    name: str, header: list[str], at: dict[str, int], lines: _Lines, problems: list[Problem]
+    name: str, header: list[str], at: dict[str, list[int]], lines: Iterable[tuple[int, list[str]]]
 ) -> Iterator[Row]:
     if twice := repeated(header, at):
         raise FileError(f"it has two '{twice[0]}' columns; rename or delete one")
-    headers = {field: header[position] for field, position in at.items()}
+    headers = {field: ", ".join(header[n] for n in positions) for field, positions in at.items()}
     for number, cells in lines:
-        where = f"{name}, row {number}"
         if cells == [_OPEN_QUOTE]:
             raise FileError(f"row {number} has a quotation mark that is not closed")
+        fault = ""
         if any(cells[len(header) :]):
-            what = (
+            fault = (
                 f"it has {len(cells)} cells under {len(header)} headers; put text that holds the "
                 "separator in quotes"
             )
-            problems.append(Problem(where, what))
-        elif any(cells) and cells != header:
-            yield Row(
-                where, {f: cells[n] for f, n in at.items() if n < len(cells) and cells[n]}, headers
-            )
+        held = {
+            f: tuple(cells[n] for n in ns if n < len(cells) and cells[n]) for f, ns in at.items()
+        }
+        yield Row(
+            f"{name}, row {number}",
+            {field: texts[0] for field, texts in held.items() if texts and not repeats(field)},
+            {field: texts for field, texts in held.items() if repeats(field)},
+            headers,
+            fault,
+        )
 
 
 def _delimited(data: bytes) -> list[_Lines]:
