@@ -55,7 +55,8 @@ def label(
     labelling.save(output)
     say(
         f"Wrote {len(labelling.taxonomy.findings)} findings and the labels of "
-        f"{len(labelling.labels):,} reports to {output}."
+        f"{len(labelling.labels):,} reports to {output}. To correct the findings, open "
+        f"{output / 'taxonomy.html'} in a browser. It holds patient text."
     )
     if audit:
         from foreread.evaluation.audit import write_sheets

@@ -23,6 +23,7 @@ from foreread.model.plan import Plan
 from foreread.runtime.progress import Progress, silent
 from foreread.runtime.spreadsheet import write_rows
 from foreread.study import Study
+from foreread.training.taxonomy_page import write_taxonomy_page
 
 _MOST_WITHOUT_BODY = 0.2  # of the reports; past it the layout is misread, not a few reports
 
@@ -76,10 +77,12 @@ class Labelling:
         return Counter(sorted(text for _, text in used))
 
     def save(self, folder: Path | str) -> None:
+        """Write taxonomy.yaml, labels.csv, and taxonomy.html on which to correct the taxonomy."""
         folder = Path(folder)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.taxonomy.save(folder / "taxonomy.yaml")
         write_rows(folder / "labels.csv", [("study_id", "section", "finding"), *self.rows()])
+        write_taxonomy_page(self, folder / "taxonomy.yaml")
 
 
 def label_archive(
