@@ -118,9 +118,9 @@ def check(
     archive: Location, *, columns: Mapping[str, str] | None = None, progress: Progress = silent
 ) -> CheckResult:
     """What an archive holds, and each problem with its file and row."""
-    read = read_archive(Path(archive), columns)
-    reports = read if read.studies else read_archive(Path(archive), columns, images=False)
-    return check_archive(read, reports, Plan(), progress)
+    reading = partial(read_archive, Path(archive), columns, learning=False)
+    read = reading()
+    return check_archive(read, read if read.studies else reading(images=False), Plan(), progress)
 
 
 def evaluate(
@@ -140,7 +140,8 @@ def evaluate(
         from foreread.evaluation.evaluate import evaluate_model
 
     loaded = model if isinstance(model, Model) else load(model)
-    read = read_archive(Path(archive), {**(columns or {}), **({"group": by} if by else {})})
+    headers = {**(columns or {}), **({"group": by} if by else {})}
+    read = read_archive(Path(archive), headers, learning=False)
     _warn(read.problems)
     return evaluate_model(loaded, read, judge, progress)
 

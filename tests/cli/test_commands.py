@@ -28,19 +28,21 @@ def test_label_correct_train_and_draft(phantom, tmp_path):
     assert {
         "study_id": SHOWCASE,
         "section": "Head",
-        "finding": "lateral ventricle dilated",
+        "finding": "ventriculomegaly",
     } in rows
     taxonomy = tmp_path / "labels" / "taxonomy.yaml"
     taxonomy.write_text(
-        taxonomy.read_text().replace("name: lateral ventricle dilated", "name: ventriculomegaly")
+        taxonomy.read_text().replace("name: ventriculomegaly", "name: wide ventricles")
     )
     assert "corrections" in command("label", tmp_path / "text", "-o", tmp_path / "labels").stderr
     trained = command("train", phantom, "-o", tmp_path / "model", "--taxonomy", taxonomy)
     assert (trained.returncode, trained.stdout) == (0, "")
     assert "Training sections: 100%" in trained.stderr
     assert (
-        "ventriculomegaly."
-        in command("draft", tmp_path / "model", phantom / "images" / SHOWCASE).stdout.lower()
+        "wide ventricles"
+        in command(
+            "draft", tmp_path / "model", phantom / "images" / SHOWCASE, "--format=jsonl"
+        ).stdout
     )
 
 

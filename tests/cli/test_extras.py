@@ -11,11 +11,12 @@ from service import Service, scanned
 from foreread.archive.phantom.archive import SHOWCASE
 
 RELEASE = Path(__file__).parents[1] / "released" / "format-1"
-# What only the extras other than review install.
+# What only the extras other than review and evaluate install.
 OPTIONAL = (
     *("torch", "transformers", "onnxscript", "timm"),
     *("accelerate", "llguidance", "openai", "peft", "torchvision", "ray"),
 )
+SCORING = ("nltk", "sklearn", "scipy")
 # As if they were not installed. None in sys.modules would not do: SciPy takes it for the module.
 HIDING = """
 from importlib.machinery import PathFinder
@@ -38,22 +39,28 @@ def without(tmp_path_factory, monkeypatch):
 
 
 def test_draft_needs_no_pytorch(without):
-    without(*OPTIONAL)
+    without(*OPTIONAL, *SCORING)
     done = command("draft", RELEASE / "model", RELEASE / "studies" / SHOWCASE)
     assert done.returncode == 0 and "dilated" in done.stdout
 
 
 def test_serve_needs_no_pytorch(without, tmp_path):
-    without(*OPTIONAL)
+    without(*OPTIONAL, *SCORING)
     with Service(RELEASE / "model", tmp_path) as service:
         study = service.set_up().add(scanned(tmp_path, head=True))
         assert service.sign(service.complete(study)).json()["reports"]
 
 
-def test_check_label_and_evaluate_need_no_pytorch(without, phantom, tmp_path):
-    without(*OPTIONAL)
+def test_check_and_label_need_no_extra(without, phantom, tmp_path):
+    without(*OPTIONAL, *SCORING)
     assert command("check", phantom).returncode == 0
     assert command("label", phantom, "-o", tmp_path, "--audit").returncode == 0
+    done = command("evaluate", RELEASE / "model", phantom)
+    assert done.returncode == 2 and done.stderr.endswith('pip install ".[evaluate]"\n')
+
+
+def test_evaluate_needs_no_pytorch(without, phantom):
+    without(*OPTIONAL)
     done = command("evaluate", RELEASE / "model", phantom, "--json")
     assert json.loads(done.stdout)["model"]["drafted"]["value"] > 0.5
 

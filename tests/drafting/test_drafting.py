@@ -40,7 +40,7 @@ def test_the_draft_has_the_fixed_format_and_its_evidence(model, phantom):
         "normal",
         "abnormal",
     )
-    assert head["findings"][0]["name"] == "lateral ventricle dilated"
+    assert head["findings"][0]["name"] == "ventriculomegaly"
     [sentence] = [s for s in head["sentences"] if s["findings"]]
     assert "dilated" in sentence["text"] and "[measurement]" in sentence["text"]
     reports = {row["study_id"]: row["report"] for row in read_rows(phantom / "reports.csv")}

@@ -61,7 +61,7 @@ def rows(reports):
     return sorted(labelling.rows()), labelling
 
 
-@pytest.mark.parametrize(("line", "place"), itertools.product(LINES, ("first", "last")))
+@pytest.mark.parametrize(("line", "place"), list(itertools.product(LINES, ("first", "last"))))
 def test_a_routine_line_changes_no_label_and_leaves_no_name(line, place):
     got, labelling = rows([with_line(r, line, n, place) for n, r in enumerate(plain_reports())])
     assert got == rows(plain_reports())[0] != []

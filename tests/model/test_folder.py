@@ -41,7 +41,7 @@ def test_a_moved_model_drafts_with_no_cache_network_or_pytorch(model, copy, phan
 
 def test_it_is_private_stamped_and_says_what_it_holds(model_folder):
     assert all(path.stat().st_mode & 0o077 == 0 for path in (model_folder, *model_folder.iterdir()))
-    assert json.loads((model_folder / "manifest.json").read_text())["format"] == 1
+    assert json.loads((model_folder / "manifest.json").read_text())["format"] == 2
     card = (model_folder / "card.md").read_text("utf-8")
     assert all(
         part in card
@@ -63,7 +63,7 @@ def test_damage_is_named(copy, name, damage):
 
 
 def test_a_newer_format_asks_for_an_upgrade(copy):
-    (copy / "manifest.json").write_text('{"format": 2, "foreread": "9.0"}')
+    (copy / "manifest.json").write_text('{"format": 9, "foreread": "9.0"}')
     with pytest.raises(ModelError, match=r"newer foreread \(9.0\).*Upgrade"):
         foreread.load(copy)
 

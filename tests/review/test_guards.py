@@ -96,7 +96,7 @@ def test_twenty_clients_at_a_time_get_no_server_error(service, tmp_path):
         seen = service.read(shared["id"])
         switch = {
             "section": "Head",
-            "finding": "lateral ventricle dilated",
+            "finding": "ventriculomegaly",
             "stated": bool(mine["id"] % 2),
         }
         return [

@@ -62,9 +62,7 @@ def test_from_the_first_run_link_to_a_downloaded_report(page, model_folder, tmp_
         expect(sign).to_be_disabled()
 
         page.keyboard.press("F2")
-        expect(page.locator(".evidence p.chance").first).to_contain_text(
-            "lateral ventricle dilated"
-        )
+        expect(page.locator(".evidence p.chance").first).to_contain_text("ventriculomegaly")
         expect(page.get_by_alt_text("Heat map")).to_be_visible()
         expect(page.locator("figcaption p").first).to_contain_text("dilated")
         page.get_by_role("button", name="Lateral ventricle width").click()

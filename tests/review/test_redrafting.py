@@ -21,7 +21,7 @@ def head(study):
 
 
 def is_dilated(study):
-    stated = "lateral ventricle dilated" in study["findings"]
+    stated = "ventriculomegaly" in study["findings"]
     assert stated == ("are dilated" in head(study)["text"])
     return stated
 

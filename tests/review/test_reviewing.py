@@ -58,7 +58,7 @@ def test_corrections_and_late_images_rewrite_and_keep_what_was_typed(service, tm
         study,
         "/findings",
         section="Head",
-        finding="lateral ventricle dilated",
+        finding="ventriculomegaly",
         stated=True,
     )
     head, heart, _, impression = study["sections"]
@@ -81,7 +81,7 @@ def test_corrections_and_late_images_rewrite_and_keep_what_was_typed(service, tm
         study,
         "/findings",
         section="Head",
-        finding="lateral ventricle dilated",
+        finding="ventriculomegaly",
         stated=False,
     )
     assert (

@@ -29,7 +29,7 @@ def test_a_sound_answer_is_the_draft(written, model, phantom):
     assert (draft.sections[0].state, draft.warnings) == ("abnormal", ())
     *pictures, prompt = written.server.requests[0]["messages"][1]["content"]
     assert len(pictures) == sum(len(section.images) for section in draft.sections)
-    assert "Findings of Head: lateral ventricle dilated" in prompt["text"]
+    assert "Findings of Head: ventriculomegaly" in prompt["text"]
     assert "Similar cases:\nHead:" in prompt["text"]
 
 

@@ -20,7 +20,7 @@ def check(archive: options.ArchivePath, column: options.Columns = None) -> None:
 def label(
     archive: options.ArchivePath,
     output: Annotated[
-        Path, typer.Option("--output", "-o", help="The folder for taxonomy.yaml and labels.csv.")
+        Path, typer.Option("--output", "-o", help="The folder for the taxonomy and the labels.")
     ],
     plan: options.PlanFile = None,
     taxonomy: options.TaxonomyFile = None,

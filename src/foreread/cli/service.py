@@ -118,7 +118,9 @@ def export(
     from foreread.review.store.database import Store
     from foreread.review.workflow.export import export_archive
 
-    earlier = read_archive(archive, options.columns(column)).studies if archive else ()
+    earlier = (
+        read_archive(archive, options.columns(column), learning=False).studies if archive else ()
+    )
     signed, amended = export_archive(Store(store), output, earlier, bar)
     say(f"Wrote {signed:,} signed studies and {len(earlier):,} earlier ones to {output}.")
     if amended:

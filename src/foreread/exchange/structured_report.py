@@ -19,14 +19,12 @@ from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 from pydicom.valuerep import validate_value
 
+from foreread.archive.dicom.authorship import MANUFACTURER
 from foreread.archive.dicom.header import dataset
 from foreread.archive.grouping import derived_uid
 from foreread.exchange.document import Document, Passage
 from foreread.exchange.subject import KEYWORDS, Instance
 
-MANUFACTURER = (
-    "foreread"  # by which the service knows its members reports when a PACS sends them back
-)
 _SCHEME = "99FOREREAD"  # an archive's headings have no standard codes; "99" marks a private scheme
 _REPORT = Code("18748-4", "LN", "Diagnostic Imaging Report")
 _FINDINGS = Code("59776-5", "LN", "Findings")

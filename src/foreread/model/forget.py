@@ -7,6 +7,7 @@ from contextlib import closing
 
 import numpy as np
 
+from foreread.archive.people import name_digest
 from foreread.errors import ModelError
 from foreread.language.reports import report_text
 from foreread.llm.client import REPLIES
@@ -22,10 +23,11 @@ from foreread.writing.composer.similarity import rarity
 def without_patient(contents: ModelContents, patient: str) -> tuple[ModelContents, int, set[str]]:
     """The model without the patient's cases, how many those were, and their images' digests.
 
-    Fitted weights stay as they are.
+    `patient` is an id, or a name where the archive had no ids. Fitted weights stay as they are.
     """
     state = contents.state
-    gone = {key for key, source in state.cases.items() if source.patient_id == patient}
+    ids = {patient, name_digest(patient)}
+    gone = {key for key, source in state.cases.items() if source.patient_id in ids}
     digests = {digest for key in gone for digest in state.cases[key].images}
     changes = {
         "cases": {key: source for key, source in state.cases.items() if key not in gone},

@@ -57,6 +57,7 @@ def check_archive(
     splits = Counter(study.split for study in studies)
     summary = {
         "reports": archive.source,
+        "columns": ", ".join(f"{name}={header}" for name, header in archive.columns.items()),
         "studies": (
             f"{len(studies):,} ({splits['train']:,} train, {splits['val']:,} val, "
             f"{splits['test']:,} test)"
@@ -64,6 +65,7 @@ def check_archive(
         "patients": f"{len({study.patient_id for study in studies}):,}",
         "images": f"{len(files):,}",
         "skipped": f"{archive.skipped:,} files that are not images",
+        "not used": ", ".join(f"{why} {n:,}" for why, n in archive.not_reports.most_common()),
     }
     for column in ("organ", "modality"):
         counts = Counter(getattr(image, column) for study in studies for image in study.images)
@@ -86,7 +88,8 @@ def check_archive(
             set_aside, unread = _set_aside(labelling), labelling.not_understood()
     except ArchiveError as error:
         problems.append(Problem("reports", str(error)))
-    return CheckResult(summary, tuple(problems), set_aside, unread)
+    shown = {name: value for name, value in summary.items() if value}
+    return CheckResult(shown, tuple(problems), set_aside, unread)
 
 
 def _reading(labelling: Labelling) -> dict[str, str]:

@@ -78,11 +78,9 @@ def _patterns(lexicon: Lexicon) -> re.Pattern[str]:
         "kept": "|".join([*terms, heads, own["category"], own["numbered"]]),
         "blank": r"_[A-Za-z0-9]{1,8}_|_{2,}|(?<![A-Za-z])[Xx]{3,}(?![A-Za-z])|\*{3,}",
         "date": rf"{own['date']}|\d{{1,4}}(?P<mark>[-/.])\d{{1,2}}(?P=mark)\d{{2,4}}"
-        r"|\d{4}[-/.]\d{1,2}[-/.]\d|\d{1,2}:\d{2}(?::\d{2})?",
-        (
-            "id"
-        ): r"[\w.+-]{1,64}@[\w.-]{1,64}|https?://\S+|(?<![A-Za-z])[A-Za-z]{1,12}[-#]?\d{3}[A-Za-z\d-]*"
-        r"|\d{3,}(?:-\d{2,})+|\d{5,}[A-Za-z\d-]*",
+        r"|\d{4}[-/.]\d{1,2}[-/.]\d|\d{1,2}/(?:19|20)\d\d(?!\d)|\d{1,2}:\d{2}(?::\d{2})?",
+        "id": r"[\w.+-]{1,64}@[\w.-]{1,64}|https?://\S+"
+        r"|(?<![A-Za-z])[A-Za-z]{1,12}[-#]?\d{3}[A-Za-z\d-]*|\d{3,}(?:-\d{2,})+|\d{5,}[A-Za-z\d-]*",
         "name": rf"{own['name']}|[A-Za-z]{{1,40}}(?:\^[A-Za-z]{{1,40}})+",
         "measurement": rf"{own['measurement']}|(?<![A-Za-z])[A-Za-z]{{1,4}}\d{{1,2}}"
         rf"|{amount}(?: ?(?:[-–~x×X*/+]|by|to) ?{amount}){{0,5}}(?:st|nd|rd|th)?",

@@ -15,7 +15,8 @@ from foreread.language.taxonomy.uses import Texts, Use, patients_of, uses_of, wo
 # Wording is routine if reports that conclude "normal" have it at least this often, for each time
 # that other reports do. A finding is near 0, and what has nothing to do with health is near 1.
 _AS_OFTEN = 0.5
-_FEWEST_CLEARED = 3
+_FEWEST_CLEARED = 5  # patients, as a finding needs
+_FEWEST_UNCLEARED = 3  # with a grade that is never beside "normal", to show that it is a finding
 _SOME = 0.05  # of those reports must have it, or it may be one that an author let pass
 # "No acute disease" leaves room for old findings, so beside it only usual wording is routine.
 _USUAL = 0.25
@@ -170,7 +171,7 @@ def routine_wording(
         every_use = [use for among in graded.values() for use in among]
         # "Trace regurgitation" may be routine where "severe regurgitation" never is.
         never = any(
-            len(patients := patients_of(among)) >= _FEWEST_CLEARED
+            len(patients := patients_of(among)) >= _FEWEST_UNCLEARED
             and not patients & all_clear.broadly
             for among in graded.values()
         )

@@ -9,12 +9,12 @@ from pydantic import BaseModel
 from pydicom import Dataset
 
 from foreread import limits
+from foreread.archive.dicom.authorship import MANUFACTURER
 from foreread.archive.dicom.header import Header
 from foreread.archive.files import digest, folder_of
 from foreread.archive.grouping import FileGroup, StudyKey, derived_uid, group_files, not_used
 from foreread.errors import FileError
 from foreread.exchange.measurements import Measurement, measurements
-from foreread.exchange.structured_report import MANUFACTURER
 from foreread.exchange.subject import Instance, Subject, instance_of
 from foreread.review.refusals import Conflict, Refusal, TooLarge
 from foreread.review.store import audit, files, studies
