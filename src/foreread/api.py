@@ -23,6 +23,7 @@ from foreread.runtime.settings import Settings
 from foreread.training.check import CheckResult, check_archive
 from foreread.training.extras import check_installed
 from foreread.training.labels import Labelling, label_archive
+from foreread.training.own_template import template_text
 
 if TYPE_CHECKING:
     from foreread.evaluation.ablation.tables import Ablations
@@ -56,6 +57,7 @@ def train(
     *,
     plan: Plan | Location | None = None,
     taxonomy: Taxonomy | Location | None = None,
+    template: Location | None = None,
     columns: Mapping[str, str] | None = None,
     llm: Llm | None = None,
     ray: str | None = None,
@@ -63,17 +65,19 @@ def train(
 ) -> Model:
     """Train a model, and save it if `output` is given. What is left out is logged as warnings.
 
-    With an `llm`, it labels the reports in place of the rules.
+    `template` is a file with the clinic's own normal report. With an `llm`, it labels the reports
+    in place of the rules.
     """
     settings, findings = _given(plan, Plan) or Plan(), _given(taxonomy, Taxonomy)
     check_installed(settings)
     if output is not None:
         model_folder.check_writable(Path(output))
+    normal = "" if template is None else template_text(Path(template))
     read = read_archive(Path(archive), columns)
     with needs_extra("train"):
         from foreread.training.pipeline import Training
 
-    with closing(Training(read, settings, progress, _warn, findings, llm, ray)) as training:
+    with closing(Training(read, settings, progress, _warn, findings, llm, ray, normal)) as training:
         model = training.model(settings)
     if output is not None and is_first_process():
         model.save(output)

@@ -1,10 +1,13 @@
-"""What the images say about one section, before any text is written."""
+"""What the images and the clinician say about one section, before any text is written."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-# "More likely than not". A section is uncertain if it states a label below this probability, or
-# leaves out a finding at or above it.
+from foreread.draft import Choice, SlotKind, Source
+
+# "More likely than not". Nothing is stated below this probability.
 EVEN_ODDS = 0.5
+# One choice among rivals, such as a side, is made only from this probability.
+SURE_CHOICE = 0.8
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,20 +20,71 @@ class Neighbour:
 
 
 @dataclass(frozen=True, slots=True)
-class Evidence:
-    """What the images say about one section, for a writer to put into words.
+class Claim:
+    """A finding to state, with the sides, places, grades and counts that are known of it.
 
-    `stated` are the labels that the text should state: no more, and no fewer. `confidence` is the
-    chance that the section is right. `routed` is whether the nearest of the `neighbours` is
-    trusted, on the strength of `retrieval_confidence`. `doubts` make the section uncertain.
+    Only notes give `sizes`, a `hedge` such as "possible", or words about it that were `unread`.
+    Where they name several lesions of one kind, each has its own claim, and `features` says which
+    of the stated ones are this lesion's.
     """
 
-    probabilities: dict[str, float]
+    finding: str
+    probability: float
+    source: Source
+    qualifiers: tuple[str, ...] = ()
+    features: frozenset[str] | None = None
+    sizes: tuple[str, ...] = ()
+    hedge: str = ""
+    unread: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Told:
+    """What a clinician says of one section, which overrules the images.
+
+    `switched` says whether to state a label. `noted` are the findings in their notes, and `unread`
+    the words there that were not understood. `all_normal` is whether they call the rest normal.
+    """
+
+    switched: dict[str, bool] = field(default_factory=dict)
+    noted: tuple[Claim, ...] = ()
+    unread: tuple[str, ...] = ()
+    all_normal: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """What to state of one section: its `claims`, no more and no fewer.
+
+    `chances` are the labels' probabilities once the clinician is heard, and `abnormal` that of any
+    abnormality. `stated` are the claims' labels, of which the clinician gave the `chosen`.
+    `choices` has the values that a finding's side, place, grade or count may have.
+    """
+
+    claims: tuple[Claim, ...]
+    chances: dict[str, float]
+    abnormal: float
     stated: frozenset[str]
-    abnormal: bool
-    confidence: float
-    neighbours: tuple[Neighbour, ...]
-    retrieval_confidence: float
-    routed: bool
+    chosen: frozenset[str]
+    choices: dict[tuple[str, SlotKind], tuple[Choice, ...]]
+    told: Told
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """All that is known of one section, for a writer to put into words.
+
+    `probabilities` are the images' own. `suggestions` has each label that is possible and not
+    stated, with the verdict that would state it. `routed` is whether the nearest of the
+    `neighbours` is trusted, on the strength of `retrieval_confidence`. `doubts` make the section
+    uncertain. A section that is not `imaged` rests on the clinician's notes alone.
+    """
+
+    verdict: Verdict
+    probabilities: dict[str, float]
+    suggestions: dict[str, Verdict] = field(default_factory=dict)
+    neighbours: tuple[Neighbour, ...] = ()
+    retrieval_confidence: float = 0
+    routed: bool = False
     doubts: tuple[str, ...] = ()
-    chosen: frozenset[str] = frozenset()  # the labels that a clinician switched
+    imaged: bool = True

@@ -60,6 +60,9 @@ def draft(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write a file a study to this folder.")
     ] = None,
+    notes: Annotated[
+        str, typer.Option(help="A few words on one study, such as 'L upper nodule 8 mm'.")
+    ] = "",
     sensitivity: options.Sensitivity = None,
     writer: options.Writer = None,
     llm: options.Llm = None,
@@ -74,6 +77,6 @@ def draft(
         llm, llm_model, 1, {"--writer server": writer == "server"}, llm_text_only
     ) as helper:
         loaded = foreread.load(model, writer=writer, llm=helper, sensitivity=sensitivity, ray=ray)
-        drafts = loaded.draft_studies(loaded.find_studies(paths))
+        drafts = loaded.draft_studies(loaded.find_studies(paths), notes)
         complete = write_drafts(drafts, form, output, loaded.writing.taxonomy.language)
     raise typer.Exit(not complete)

@@ -70,6 +70,9 @@ def train(
     output: Annotated[Path, typer.Option("--output", "-o", help="The model folder to write.")],
     plan: options.PlanFile = None,
     taxonomy: options.TaxonomyFile = None,
+    template: Annotated[
+        Path | None, typer.Option(help="Your own normal report, for drafts to start from.")
+    ] = None,
     trunk: options.Trunk = None,
     seed: options.Seed = None,
     writer: options.TrainedWriter = None,
@@ -90,6 +93,7 @@ def train(
             output,
             plan=settings,
             taxonomy=taxonomy,
+            template=template,
             columns=options.columns(column),
             llm=helper,
             ray=ray,

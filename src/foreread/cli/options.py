@@ -44,7 +44,8 @@ Writer = Annotated[
     typer.Option(help="In place of the model's own writer. `server` needs --llm."),
 ]
 Sensitivity = Annotated[
-    float | None, typer.Option(help="The share of abnormal sections to catch, such as 0.95.")
+    float | None,
+    typer.Option(help="The share of abnormal sections never to call normal. It is 0.97."),
 ]
 Ray = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Decode and encode on this Ray cluster.")

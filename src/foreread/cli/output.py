@@ -84,8 +84,9 @@ def with_evidence(draft: Draft) -> str:
             lines += [f"  finding: {f.name} ({f.probability:.2f})" for f in section.findings]
             lines += [f"  doubt: {doubt}" for doubt in section.doubts]
             lines += [
-                f'  "{s.text}" after {", ".join(s.sources) or "the taxonomy"}'
-                for s in section.sentences
+                f'  "{s.text}" ({s.probability:.2f}) after {", ".join(s.cases) or "the taxonomy"}'
+                for s in section.statements
+                if s.probability is not None
             ]
             lines.append(f"  similar cases: {similar}")
     return "\n".join(lines)

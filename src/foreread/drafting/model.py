@@ -11,8 +11,10 @@ from typing import Literal
 from foreread import limits
 from foreread.archive.grouping import find_studies
 from foreread.draft import Draft
+from foreread.drafting.corrections import Corrections
 from foreread.drafting.drafter import Drafter
 from foreread.drafting.heatmap import heat_map
+from foreread.drafting.notes.reader import check_notes
 from foreread.drafting.observe import Observation, observe
 from foreread.errors import ModelError, SettingsError, needs_extra
 from foreread.language.rules.lexicon import lexicon
@@ -56,13 +58,14 @@ class Model:
         """Write the model folder, whole or not at all, readable by its owner alone."""
         folder.write(Path(path), self.contents)
 
-    def draft(self, study: str | PathLike[str]) -> Draft:
-        """Draft the study in a folder, a zip or one file."""
+    def draft(self, study: str | PathLike[str], *, notes: str = "") -> Draft:
+        """Draft the study in a folder, a zip or one file. `notes` overrule its images."""
+        check_notes(notes)
         first, *others = self.find_studies([study])
         if others:
             reason = f"{study} holds {len(others) + 1} studies. Use draft_all, which drafts each."
             return Draft(Path(study).name, "refused", (reason,))
-        return next(self.draft_studies([first]))[1]
+        return next(self.draft_studies([first], notes))[1]
 
     def draft_all(self, paths: Iterable[str | PathLike[str]]) -> Iterator[Draft]:
         """A draft for each study in `paths`, in order. A PACS export may hold many."""
@@ -73,10 +76,17 @@ class Model:
             study for path in paths for study in find_studies(Path(path), self.state.most_images)
         )
 
-    def draft_studies(self, studies: Iterable[Study]) -> Iterator[tuple[Study, Draft]]:
-        drafter = self.drafter
+    def draft_studies(
+        self, studies: Iterable[Study], notes: str = ""
+    ) -> Iterator[tuple[Study, Draft]]:
+        """`notes` are about one patient, so with them there must be only one study."""
+        drafter, corrections = self.drafter, Corrections(notes=notes)
+        if notes.strip():
+            check_notes(notes)
+            if len(studies := list(islice(studies, 2))) > 1:
+                raise SettingsError("Notes are about one study, and there are several to draft.")
         return (
-            (study, drafter.draft(study, observation))
+            (study, drafter.draft(study, observation, corrections))
             for study, observation in self.observe(studies)
         )
 
@@ -109,7 +119,7 @@ class Model:
     def case_text(self, case: str, section: str) -> str:
         """An archive case's section, with identifiers, measurements and rare wording blanked."""
         row = self._row(case, section)
-        return self.writing.sections[section].wording.text(row)
+        return self.writing.sections[section].texts[row]
 
     def heat_map(self, file: File, section: str, label: str | None, frame: int = 0) -> Floats:
         """From 0 to 1 over the image: what speaks for a label or, with none, for anything."""

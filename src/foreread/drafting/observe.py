@@ -17,17 +17,21 @@ class ObservedImage:
     """One usable image of a new study, reduced to what the sections need of it.
 
     `chances` has the probability of each organ, and `organ` is the one that it was given. `unusual`
-    is whether it lies far from the archive's images. `attention_sums` are its `Attention.sums` for
-    each section that it may belong to.
+    is whether it lies far from the archive's images. `frames` has a vector for each of its frames,
+    and `attention_sums` their `Attention.frame_sums` for each section that it may belong to.
     """
 
     image: Image
-    vector: Floats
+    frames: Floats
     chances: Floats
     modality: int
     unusual: bool
     attention_sums: dict[str, Floats]
     organ: int = 0
+
+    @property
+    def vector(self) -> Floats:
+        return np.asarray(self.frames.mean(0))
 
 
 @dataclass(slots=True)
@@ -61,17 +65,18 @@ def observe(
                 f"{name} was set aside: it is unlike the images that the model learned from."
             )
             continue
-        vector, patches = state.projection(descriptors[familiar].mean(0)), patches[familiar]
+        frames, patches = state.projection(descriptors[familiar]), patches[familiar]
+        vector = frames.mean(0)
         chances = _organ_chances(vector, patches, state, moved.get(name))
         modality = state.modality_of(vector, patches)
         if tuned:
             encoder = modality if len(tuned) > 1 else 0
             described = tuned[encoder].read(encoding.image.file).descriptors
-            vector = state.tuned[encoder](described[familiar].mean(0))
+            frames = state.tuned[encoder](described[familiar])
         attention_sums = _attention_sums(patches, chances, modality, state)
         unusual = bool(distances.min() > state.familiarity.unusual)
         observation.images.append(
-            ObservedImage(encoding.image, vector, chances, modality, unusual, attention_sums)
+            ObservedImage(encoding.image, frames, chances, modality, unusual, attention_sums)
         )
     if observation.images and state.organ_router:
         chances = np.stack([observed.chances for observed in observation.images])
@@ -98,7 +103,7 @@ def _attention_sums(
         return {}
     possible, coverage = np.flatnonzero(chances), state.writing.coverage
     return {
-        name: attention.sums(patches, modality)
+        name: attention.frame_sums(patches, modality)
         for name, section in state.writing.sections.items()
         if (attention := section.classifier.attention) and coverage[name].includes(possible).any()
     }

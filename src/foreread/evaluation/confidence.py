@@ -42,7 +42,9 @@ def calls_of(drafts: Sequence[Draft], truth: Sequence[Labels], writing: ReportMo
         for section in draft.sections:
             if section.images and section.confidence is not None:
                 true = labels.get(section.name, set())
-                said = {f.name for f in section.findings} & writing.sections[section.name].diseases
+                said = {f.name for f in section.findings} & {
+                    *writing.taxonomy.diseases(section.name)
+                }
                 abnormal = true & writing.taxonomy.abnormal(section.name)
                 calls.sections.append(
                     Call(study, section.confidence, is_right(said, true, bool(abnormal)))

@@ -13,7 +13,6 @@ from foreread.language.parse.tokens import tokens
 from foreread.language.privacy.blanks import BLANK
 from foreread.language.reports import Labels, read_report
 from foreread.language.taxonomy.findings import OTHER
-from foreread.model.section import is_right
 from foreread.model.state import ReportModel
 
 # Test reports that must state a label for F1 to count it. With fewer its F1 is mostly chance.
@@ -118,7 +117,9 @@ def _facts(
 def _call(stated: set[str] | None, true: set[str] | None) -> tuple[bool, bool, bool, bool]:
     """(a true finding stated, abnormal, described as normal, normal). None is a missing section."""
     normal = true is not None and not true
-    right = stated is not None and true is not None and is_right(stated, true, bool(true))
+    right = (
+        stated is not None and true is not None and (bool(stated & true) if true else not stated)
+    )
     return right and not normal, bool(true), right and normal, normal
 
 

@@ -88,7 +88,8 @@ class TestSet:
 
     def score_retrieval(self, retrieved: Sequence[Retrieved]) -> dict[str, Metric]:
         """A hit is a case with exactly the report's findings, features and qualifiers aside."""
-        diseases = {name: model.diseases for name, model in self._model.writing.sections.items()}
+        writing = self._model.writing
+        diseases = {name: {*writing.taxonomy.diseases(name)} for name in writing.sections}
 
         def recall(nearest: Retrieved, true: Labels, depth: int) -> tuple[int, int]:
             hits = sum(

@@ -16,11 +16,16 @@ from foreread.language.taxonomy.findings import OTHER, Finding, Taxonomy
 
 
 class Mention(NamedTuple):
-    """A phrase that states findings. It is `whole` if they account for all of its words."""
+    """A phrase that states findings. `words` has the words of each, by its name."""
 
     phrase: Phrase
     findings: list[Finding]
-    whole: bool
+    words: dict[str, list[Word]]
+
+    @property
+    def whole(self) -> bool:
+        """Whether the findings account for all of its words."""
+        return set(self.phrase.content) <= {word for own in self.words.values() for word in own}
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,11 +43,6 @@ class Reading:
     def findings(self) -> tuple[Finding, ...]:
         named = {f.name: f for mention in self.mentions for f in mention.findings}
         return tuple(named.values())
-
-    @property
-    def embellished(self) -> bool:
-        """Whether it adds words to a finding that no label stands for."""
-        return not all(mention.whole for mention in self.mentions)
 
     @property
     def labels(self) -> set[str]:
@@ -114,9 +114,7 @@ class Labeller:
         readings: list[Reading] = []
         subject: Finding | None = None
         for clause, here in phrases(sentence, self.lexicon):
-            stated = [
-                self._match(p) for p in here if p.is_stated and not self._is_normal(p, clause)
-            ]
+            stated = [self.match(p) for p in here if p.is_stated and not self._is_normal(p, clause)]
             mentions = [mention for mention in stated if mention.findings]
             unnamed = any(not m.findings and m.phrase.needs_a_name for m in stated)
             unnamed |= any(self._is_missing(phrase, clause) for phrase in here)
@@ -149,24 +147,26 @@ class Labeller:
         if phrase.mood != "denied" or clause.has("negation", "comparison", "colon"):
             return False
         cue = next((w for w in clause.words if w.role == "absence"), None)
-        if cue is None or cue.key not in (ABSENT, "miss") or self._match(phrase).findings:
+        if cue is None or cue.key not in (ABSENT, "miss") or self.match(phrase).findings:
             return False
         wording = clause.text[phrase.words[0].start : phrase.words[-1].end]
         expected = clause.words[0].role == "definite" or cue.end <= phrase.words[0].start
         return expected and not phrase.only_deviates and not self.lexicon.names_disease(wording)
 
-    def _match(self, phrase: Phrase) -> Mention:
+    def match(self, phrase: Phrase) -> Mention:
         """The findings in a phrase, the main one first."""
         findings: list[Finding] = []
+        words: dict[str, list[Word]] = {}
         covered: set[int] = set()
         for start, end in sorted(phrase.parts(), key=lambda part: part[0] - part[1]):
             finding = self._finding(phrase.term[start:end], phrase.site)
             # "Category 4a" is one value of its slot, not also the "category 4" inside it.
             if finding and not (finding.slot and start in covered):
                 findings.append(finding)
+                words.setdefault(finding.name, phrase.content[start:end])
                 covered.update(range(start, end))
         findings.sort(key=lambda finding: self._rank[finding.name])
-        return Mention(phrase, findings, len(covered) == len(phrase.term))
+        return Mention(phrase, findings, words)
 
     def _finding(self, term: Term, site: str | None) -> Finding | None:
         entries = self._entries.get(term, ())

@@ -27,6 +27,7 @@ class Case:
     study: int
     key: str
     text: str
+    impression: str
     labels: set[str]
     images: Indices
 

@@ -17,6 +17,7 @@ import safetensors.numpy
 
 from foreread.archive.files import digest, list_files
 from foreread.errors import ForereadError, ModelError
+from foreread.model.format_1 import from_format_1
 from foreread.model.state import ModelState
 from foreread.runtime.cache import fingerprint
 from foreread.vision.trunk.session import Trunk
@@ -173,7 +174,9 @@ def read(path: Path, open_trunk: Callable[[bytes], Trunk] = Trunk) -> ModelConte
             return content
 
         arrays = safetensors.numpy.load(checked(_WEIGHTS))
-        state = ModelState.model_validate_json(checked(_STATE), context=arrays)
+        values = json.loads(checked(_STATE))
+        values = from_format_1(values) if manifest["format"] == 1 else values
+        state = ModelState.model_validate(values, context=arrays)
         tuned = tuple(Trunk(checked(_tuned(n))) for n in range(len(state.tuned)))
         album, name = _Album(checked(_THUMBNAILS)), _WRITER
         written = {file: sums[file] for file in sums if file.startswith(f"{_WRITER}/")}

@@ -1,9 +1,9 @@
 """Remove a patient from a model's corpora, and from the cache."""
 
 import shutil
-from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
+from statistics import mode
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from foreread.model.section import SectionModel
 from foreread.model.state import ReportModel
 from foreread.runtime.cache import TUNING, KeyValueCache, cache_folder
 from foreread.vision.trunk.cache import forget_images
-from foreread.writing.composer.similarity import rarity
+from foreread.writing.phrasebook.book import collect_phrasebook
 
 
 def without_patient(contents: ModelContents, patient: str) -> tuple[ModelContents, int, set[str]]:
@@ -50,30 +50,30 @@ def clear_cache(digests: Iterable[str]) -> None:
 
 
 def _writing(writing: ReportModel, gone: set[str]) -> ReportModel:
-    sections = {name: _section(section, gone) for name, section in writing.sections.items()}
+    sections = {name: _section(writing, name, gone) for name in writing.sections}
     # Where no two reports are alike, the commonest is one patient's.
-    commonest = {
-        name: section.wording.text(
-            section.wording.cases.index(Counter(section.wording.cases).most_common(1)[0][0])
-        )
-        for name, section in sections.items()
-    }
+    commonest = {name: mode(section.texts) for name, section in sections.items()}
     report = report_text(commonest, writing.layout)
     return writing.model_copy(update={"sections": sections, "commonest_report": report})
 
 
-def _section(section: SectionModel, gone: set[str]) -> SectionModel:
+def _section(writing: ReportModel, name: str, gone: set[str]) -> SectionModel:
+    section = writing.sections[name]
     kept = np.flatnonzero([case not in gone for case in section.cases])
     if not len(kept):
         raise ModelError(
             "That would leave a section with no cases. Delete the model, or train again."
         )
-    wording = section.wording.only(kept.tolist())
+    if len(kept) == len(section.cases):
+        return section
+    texts, impressions = ([own[n] for n in kept] for own in (section.texts, section.impressions))
+    book = collect_phrasebook(texts, impressions, section.own_template, writing.taxonomy, name)
     changes = {
         "cases": tuple(section.cases[n] for n in kept),
         "truth": section.truth[kept],
         "corpus": section.corpus.only(kept),
-        "wording": wording,
-        "rarity": rarity([wording.text(case) for case in range(len(kept))]),
+        "texts": tuple(texts),
+        "impressions": tuple(impressions),
+        "phrasebook": book,
     }
     return section.model_copy(update=changes)

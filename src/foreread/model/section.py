@@ -1,26 +1,27 @@
-"""One section's part of a model: from its images' vectors to its evidence."""
+"""One section's part of a model: from its images to each label's probability."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Set
 from functools import cached_property
 
 import numpy as np
 
-from foreread.evidence import EVEN_ODDS, Evidence, Neighbour
-from foreread.language.taxonomy.findings import OTHER
-from foreread.model.plan import Plan
+from foreread.evidence import Neighbour
 from foreread.retrieval.corpus import Corpus
-from foreread.retrieval.gate import is_routed, rank_confidence
 from foreread.runtime.stored import Stored, StoredFlags, StoredFloats
-from foreread.study import Flags, Floats, Indices
+from foreread.study import Floats, Indices
 from foreread.vision.heads.classifier import Classifier
 from foreread.vision.heads.columns import LabelColumns
-from foreread.vision.heads.decision import Decision
-from foreread.vision.heads.linear import Linear, logit, sigmoid
-from foreread.writing.composer.wording import Wording
+from foreread.writing.phrasebook.book import Phrasebook
 
-# Similar cases retrieved for a section. The composer favours their wording, and the first few also
-# vote. A plan's `routing.neighbours` can be no more than this.
+# Similar cases retrieved for a section. A plan's `routing.neighbours` can be no more than this.
 NEIGHBOURS = 64
+# Unless another is asked for, the share of abnormal sections that are never called normal.
+SENSITIVITY = 0.97
+# The share of cases whose number of images counts as usual.
+USUAL_SHARE = 0.9
+# With fewer abnormal cases than it takes to miss one at that rate, their scores say little of the
+# next one's, and a section is normal only below this chance of being abnormal.
+_UNPROVEN_LINE = 0.1
 
 
 class Fusion(Stored):
@@ -46,22 +47,27 @@ def pool(vectors: Floats, modalities: Indices, count: int) -> Floats:
 class SectionModel(Stored):
     """All that was learned for one section: its classifier, its archive cases and their wording.
 
-    `cases` are opaque keys, and `truth` has a row for each, in the order of `LabelColumns`.
-    `reliability` turns `reliability_signs` into the section's confidence. `rarity` weighs n-grams
-    for the composer. `knows_abnormal` is false if too few cases were abnormal to learn from.
+    `cases` are opaque keys. For each, `truth` has a row in the order of `LabelColumns`, and `texts`
+    and `impressions` have its blanked words. `own_template` is the clinic's normal text, if it gave
+    one. `usual_images` is as many as nearly all cases had at most.
+
+    From held-out cases, `abnormal_percentiles` are those of the chance of abnormality in the
+    abnormal ones, and `best_f1` has the threshold at which each column has its best F1.
     """
 
     labels: tuple[str, ...]
     cases: tuple[str, ...]
     truth: StoredFlags
+    texts: tuple[str, ...]
+    impressions: tuple[str, ...]
+    own_template: str
+    phrasebook: Phrasebook
+    usual_images: int
     fusion: Fusion
     classifier: Classifier
-    decision: Decision
     corpus: Corpus
-    reliability: Linear
-    wording: Wording
-    rarity: StoredFloats
-    knows_abnormal: bool
+    abnormal_percentiles: StoredFloats
+    best_f1: StoredFloats
 
     @cached_property
     def rows(self) -> dict[str, int]:
@@ -72,78 +78,24 @@ class SectionModel(Stored):
         return LabelColumns(self.labels)
 
     @cached_property
-    def diseases(self) -> set[str]:
-        """The labels that name an abnormality, not a feature or qualifier of one."""
-        return self.columns.chosen(self.decision.findings)
+    def abnormal_cases(self) -> int:
+        return int(LabelColumns.abnormal(self.truth).sum())
 
     def labels_of(self, case: str) -> set[str]:
         return self.columns.chosen(self.truth[self.rows[case]])
 
-    def evidence(
-        self,
-        pooled: Floats,
-        attention_sums: Floats | None,
-        plan: Plan,
-        sensitivity: float | None,
-        switched: Mapping[str, bool],
-    ) -> Evidence:
-        """Join the classifier's findings with the nearest cases, and say where they give doubt.
+    def neighbours(self, pooled: Floats) -> tuple[Neighbour, ...]:
+        similarities, rows = self.corpus.search(self.fusion(pooled[None]), NEIGHBOURS)
+        found = zip(rows[0].tolist(), similarities[0].tolist(), strict=True)
+        return tuple(Neighbour(self.cases[row], row, similarity) for row, similarity in found)
 
-        `switched` are the labels that a clinician turned on or off.
-        """
-        vectors = self.fusion(pooled[None])
-        probabilities = self.classifier.probabilities(vectors, attention_sums)
-        similarities, rows = self.corpus.search(vectors, NEIGHBOURS)
-        stated = self.decision(probabilities, sensitivity)
-        for label, on in switched.items():
-            if label in self.labels:  # an earlier model may have had others
-                self.decision.switch(stated[0], probabilities[0], self.columns.of(label), on)
-        hits = LabelColumns.abnormal(self.truth)[rows]
-        signs = reliability_signs(
-            probabilities, stated, self.decision.findings, hits[:, : plan.routing.neighbours]
-        )
-        confidence = float(sigmoid(self.reliability(signs))[0, 0])
-        retrieval = rank_confidence(hits[0], plan.routing)
-        routed = is_routed(retrieval, plan.routing)
-        chances = self.columns.by_label(probabilities[0])
-        names, abnormal = self.columns.chosen(stated[0]), bool(LabelColumns.abnormal(stated[0]))
-        omitted = self.diseases.difference(names, switched)
-        unsaid = [name for name in self.labels if name in omitted and chances[name] >= EVEN_ODDS]
-        doubts = {
-            f"Likely, and not stated: {'; '.join(unsaid)}.": bool(unsaid),
-            (
-                "The archive has too few abnormal cases to tell them from normal ones."
-            ): not self.knows_abnormal,
-            "The evidence is weak.": confidence < plan.confident,
-            "The most similar archive cases disagree.": routed and hits[0, 0] != abnormal,
-            "Something looks abnormal that the model cannot name.": OTHER in names,
-        }
-        return Evidence(
-            probabilities=chances,
-            stated=frozenset(names),
-            abnormal=abnormal,
-            confidence=confidence,
-            neighbours=tuple(
-                Neighbour(self.cases[row], row, similarity)
-                for row, similarity in zip(rows[0].tolist(), similarities[0].tolist(), strict=True)
-            ),
-            retrieval_confidence=retrieval,
-            routed=routed,
-            doubts=tuple(doubt for doubt, holds in doubts.items() if holds),
-            chosen=frozenset(switched),
-        )
-
-
-def reliability_signs(probabilities: Floats, stated: Flags, findings: Flags, hits: Flags) -> Floats:
-    """The log-odds of each call by the classifier, and by the neighbours' vote."""
-    strongest = (probabilities * (stated & findings)).max(1)
-    abnormal = LabelColumns.abnormal(stated)
-    chance = np.where(abnormal, strongest, 1 - LabelColumns.abnormal(probabilities))
-    # One vote is added to each side, so that unanimous neighbours still give finite odds.
-    vote = ((hits == abnormal[:, None]).sum(1) + 1) / (hits.shape[1] + 2)
-    return logit(np.column_stack([chance, vote]).astype(np.float32))
+    def normal_below(self, sensitivity: float | None, confident: float) -> float:
+        """The chance of abnormality under which the section is called normal."""
+        line = float(np.quantile(self.abnormal_percentiles, 1 - (sensitivity or SENSITIVITY)))
+        proven = self.abnormal_cases * (1 - SENSITIVITY) >= 1
+        return min(line, 1 - confident, 1 if proven else _UNPROVEN_LINE)
 
 
 def is_right(stated: Set[str], true: Set[str], abnormal: bool) -> bool:
-    """Whether a section states a true finding or, stating none, is normal in its report."""
-    return bool(stated & true) if stated else not abnormal
+    """Whether a section states only true findings or, stating none, is normal in its report."""
+    return stated <= true if stated else not abnormal

@@ -30,7 +30,7 @@ class Coverage(Stored):
 class ReportModel(Stored):
     """The part of a model that is learned from reports: all that it needs to write one.
 
-    `all_clear` is the archive's usual impression for a normal study. `commonest_report` is the
+    `all_clear` is the usual impression for a normal study. `commonest_report` is the
     baseline that `evaluate` scores beside the model.
     """
 

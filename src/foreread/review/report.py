@@ -10,7 +10,7 @@ from foreread.draft import Draft, DraftSection
 from foreread.drafting.corrections import Corrections
 from foreread.language.privacy.blanks import BLANK
 from foreread.language.rules.lexicon import Lexicon, lexicon
-from foreread.language.taxonomy.findings import Finding
+from foreread.language.taxonomy.findings import qualified
 from foreread.review.merging import merge
 
 
@@ -107,8 +107,8 @@ class ReportInReview(BaseModel):
         It needs no taxonomy, since the model that drafted a signed study may be gone.
         """
         stated = dict.fromkeys(f.name for s in self.sections for f in s.drafted.findings)
-        qualified = {label for name in stated for label in _qualified(name, self.language)}
-        return [name for name in stated if name not in qualified]
+        detailed = {label for name in stated for label in _qualified(name, self.language)}
+        return [name for name in stated if name not in detailed]
 
     def obstacles(self) -> Iterator[str]:
         """What must be dealt with before signing."""
@@ -125,5 +125,4 @@ class ReportInReview(BaseModel):
 @cache
 def _qualified(name: str, language: str) -> tuple[str, ...]:
     """Every label that a taxonomy in this language could derive from a finding of this name."""
-    finding = Finding(name=name, terms=(name,))
-    return tuple(map(finding.label, lexicon(language).keys("qualifier")))
+    return tuple(qualified(name, key) for key in lexicon(language).keys("qualifier"))

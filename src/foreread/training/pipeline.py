@@ -13,6 +13,7 @@ from foreread.archive.splits import training_studies
 from foreread.drafting.model import Model, open_trunk
 from foreread.errors import ArchiveError
 from foreread.language.privacy.blanks import BLANK
+from foreread.language.reports import Report
 from foreread.language.taxonomy.findings import Taxonomy
 from foreread.llm.client import Llm
 from foreread.model.card import Card, SectionFigures
@@ -26,6 +27,7 @@ from foreread.study import Study
 from foreread.training.encoders import TunedEncoders, tune_encoders
 from foreread.training.features import check_enough, extract_features, file_digests
 from foreread.training.labels import Labelling, label_studies
+from foreread.training.own_template import read_template
 from foreread.training.report_model import fit_sections
 from foreread.training.training_set import TrainingSet
 from foreread.training.writer import tune_writer, writer_examples
@@ -40,6 +42,7 @@ class Training:
 
     They share its labels, image features and routers, so their plans must agree on the trunk and
     the taxonomy. `report` is told of everything that is left out, as soon as it is known.
+    `template` is the clinic's own normal report.
     """
 
     def __init__(
@@ -51,22 +54,29 @@ class Training:
         taxonomy: Taxonomy | None = None,
         llm: Llm | None = None,
         ray: str | None = None,
+        template: str = "",
     ) -> None:
         self._progress = progress
         digests = file_digests(archive.studies, progress)
         studies, leaks = training_studies(archive.studies, digests)
         problems = [*archive.problems, *leaks]
         check_enough(studies, problems)
-        self.labelling = None
+        self.labelling, self._template = None, Report("", "", {})
         if any(study.report for study in studies):
             mine = partial(
                 label_studies, studies, archive.organs, plan, taxonomy, (), llm, progress
             )
             self.labelling = mine() if llm else step(progress, "Mining the reports", mine)
             problems += self.labelling.problems
+            if template:
+                layout, mined = self.labelling.layout, self.labelling.taxonomy
+                self._template, left_out = read_template(template, layout, mined)
+                problems[:0] = left_out
             studies = [study for study in studies if study.id in self.labelling.reports]
-        elif plan.tuning or plan.writer.kind != "composer":
-            raise ArchiveError("Tuning an encoder or a writer needs an archive with reports.")
+        elif template or plan.tuning or plan.writer.kind != "composer":
+            raise ArchiveError(
+                "A template, a tuned encoder or a writer needs an archive with reports."
+            )
         report(problems)
         export = partial(cached_trunk, plan.trunk, plan.image_size, plan.depths)
         self._trunk = open_trunk(step(progress, "Preparing the trunk", export), ray)
@@ -111,7 +121,13 @@ class Training:
                     training_set, labelling.taxonomy, plan.tuning, plan, self._progress
                 )
             writing, figures = fit_sections(
-                training_set, tuned.vectors, tuned.unseen, labelling, plan, self._progress
+                training_set,
+                tuned.vectors,
+                tuned.unseen,
+                labelling,
+                self._template,
+                plan,
+                self._progress,
             )
         cases = {
             key: CaseSource(study.id, study.patient_id, tuple(features.digests[n] for n in rows))

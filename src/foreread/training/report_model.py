@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 
 from foreread.archive.splits import assign_folds
+from foreread.language.reports import Report
 from foreread.model.card import SectionFigures
 from foreread.model.plan import Plan
 from foreread.model.section import SectionModel, pool
@@ -24,10 +25,14 @@ def fit_sections(
     vectors: Floats,
     unseen: Flags,
     labelling: Labelling,
+    template: Report,
     plan: Plan,
     progress: Progress,
 ) -> tuple[ReportModel, dict[str, SectionFigures]]:
-    """`vectors` has a row for each image. `unseen` are the studies that no tuning saw."""
+    """`vectors` has a row for each image. `unseen` are the studies that no tuning saw.
+
+    `template` is the clinic's own normal text, for any sections that it has.
+    """
     modalities, count = training_set.modalities.classes, training_set.modality_count
 
     def fit(name: str) -> tuple[SectionModel, SectionFigures]:
@@ -40,7 +45,8 @@ def fit_sections(
             folds=assign_folds(training_set.features.groups[studies], plan.folds, plan.seed),
             unseen=unseen[studies],
         )
-        return train_section(name, cases, images, labelling.taxonomy, plan)
+        own = template.sections.get(name, "")
+        return train_section(name, cases, images, own, labelling.taxonomy, plan)
 
     with one_thread():  # more threads than cores, so that no core idles behind the last
         fitted = list(
@@ -61,7 +67,8 @@ def fit_sections(
         taxonomy=labelling.taxonomy,
         coverage=training_set.coverage,
         sections=sections,
-        all_clear=usual_all_clear(
+        all_clear=" ".join(template.impression.split())
+        or usual_all_clear(
             ((r.patient_id, r.impression) for r in reports if r.study_id not in abnormal),
             labelling.taxonomy.rules,
             plan.min_patients,

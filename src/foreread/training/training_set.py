@@ -102,8 +102,9 @@ class TrainingSet:
             images, report = rows[included[rows]], labelling.labels.get(study.id, {})
             # With no organ of its own, a section that a report leaves out had nothing to say.
             if len(images) and (section in report or (report and coverage.organs is None)):
-                text = labelling.reports[study.id].sections.get(section, "")
+                written, labels = labelling.reports[study.id], report.get(section, set())
+                text = written.sections.get(section, "")
                 cases.append(
-                    Case(number, self.keys[number], text, report.get(section, set()), images)
+                    Case(number, self.keys[number], text, written.impression, labels, images)
                 )
         return cases

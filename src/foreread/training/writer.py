@@ -49,7 +49,7 @@ def _routed(
         routed = is_routed(
             rank_confidence(LabelColumns.abnormal(model.truth)[rows], plan.routing), plan.routing
         )
-        yield model.wording.text(rows[0]) if routed else ""
+        yield model.texts[rows[0]] if routed else ""
 
 
 def tune_writer(

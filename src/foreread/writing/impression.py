@@ -2,13 +2,76 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
-from foreread.draft import CHECK, DraftSection, SectionState, Sentence
+from foreread.draft import CHECK, DraftSection, SectionState, Statement, headed
+from foreread.evidence import EVEN_ODDS, Verdict
+from foreread.language.layout.sections import Section
 from foreread.language.parse.clauses import clauses
 from foreread.language.parse.sentences import sentences
 from foreread.language.privacy.blanks import BLANK
 from foreread.language.rules.lexicon import Lexicon
-from foreread.language.taxonomy.findings import OTHER, Taxonomy
+from foreread.language.taxonomy.findings import Taxonomy
+from foreread.writing.composer.findings import FindingWriter, Worded
+from foreread.writing.composer.joining import Piece, joined, sentences_of
+from foreread.writing.phrasebook.book import Phrasebook
+from foreread.writing.verifier import Verifier
+
+# A normal variant or a category is concluded if the impression has it in this share of its cases.
+_USUALLY = 0.5
+
+
+class Concluder:
+    """Words one section's findings as the archive's impressions do."""
+
+    def __init__(
+        self,
+        section: Section,
+        book: Phrasebook,
+        cases: Sequence[str],
+        taxonomy: Taxonomy,
+        verifier: Verifier,
+    ) -> None:
+        self._section, self._book, self._rules = section, book, taxonomy.rules
+        self._abnormal = taxonomy.abnormal(section.name)
+        others = [finding for finding in taxonomy.findings if finding.section != section.name]
+        self._among_others, self._shared = bool(others), {finding.name for finding in others}
+        # Of what two sections share, an impression may name the other's side or organ.
+        usable = {n: e for n, e in book.conclusions.items() if e.wordings and n not in self._shared}
+        self._writer = FindingWriter(usable, cases, taxonomy, section.name, verifier)
+
+    def conclude(self, verdict: Verdict, body: FindingWriter) -> list[Statement]:
+        """What the archive has no conclusion for is given by the first clause that states it."""
+        own = [worded for worded in self._writer.write(verdict) if worded.statement.cases]
+        said = {name for worded in own for name in worded.statement.findings}
+        statements = [self._with_organ(w.statement, w.lead) for w in own if self._is_concluded(w)]
+        statements += [
+            self._with_organ(worded.lead, worded.lead)
+            for worded in body.write(verdict)
+            if said.isdisjoint(worded.lead.findings[:1])
+            and not self._abnormal.isdisjoint(worded.lead.findings)
+        ]
+        if not statements and verdict.abnormal >= EVEN_ODDS:
+            mark = f"[describe: {self._section.name if self._among_others else 'findings'}]"
+            statements = [Statement(mark, "blank", None, "images")]
+        unread = (
+            Statement(f"[{words}]", "blank", None, "clinician") for words in verdict.told.unread
+        )
+        return [*statements, *unread]
+
+    def _is_concluded(self, worded: Worded) -> bool:
+        stated = self._book.styles[0].entries.get(worded.subject)
+        concluded = self._book.conclusions[worded.subject].cases
+        usual = concluded >= _USUALLY * (stated.cases if stated else 0)
+        return usual or not self._abnormal.isdisjoint(worded.statement.findings)
+
+    def _with_organ(self, statement: Statement, lead: Statement) -> Statement:
+        """Away from its heading, "Enlarged" must say what is."""
+        roles = {word.role for word in self._rules.scan(BLANK.sub("", lead.text))}
+        vague = statement.findings and roles.isdisjoint(("site", "plain", "operation", "value"))
+        if self._among_others and (vague or not self._shared.isdisjoint(statement.findings)):
+            return replace(statement, text=headed(self._section.name, statement.text))
+        return statement
 
 
 def usual_all_clear(
@@ -29,50 +92,37 @@ def usual_all_clear(
 
 
 def write_impression(
-    heading: str, sections: Sequence[DraftSection], taxonomy: Taxonomy, all_clear: str
+    heading: str,
+    sections: Sequence[DraftSection],
+    conclusions: Sequence[Statement],
+    taxonomy: Taxonomy,
+    all_clear: str,
 ) -> DraftSection:
-    rules = taxonomy.rules
-    written = [sentence for section in sections for sentence in _listed(section, taxonomy, rules)]
-    states = {section.state for section in sections}
-    state: SectionState = (
-        "uncertain" if "uncertain" in states else "abnormal" if written else "normal"
+    rules, states = taxonomy.rules, {section.state for section in sections}
+    abnormal = set[str]().union(*(taxonomy.abnormal(section.name) for section in sections))
+    found = any(
+        not abnormal.isdisjoint(s.findings) or (s.kind == "blank" and not s.slots)
+        for s in conclusions
     )
-    if not written:
+    state: SectionState = (
+        "uncertain" if "uncertain" in states else "abnormal" if found else "normal"
+    )
+    confidence = min(s.confidence for s in sections if s.confidence is not None)
+    if not found:
         # The archive's "normal study" would vouch for organs that nobody looked at.
-        partial = rules.nothing_found_so_far + rules.stop.strip()
-        written = [Sentence(partial if "not_assessed" in states else all_clear)]
-    text = rules.space.join(sentence.text for sentence in written)
-    named = {name for sentence in written for name in sentence.findings}
+        words = rules.nothing_found_so_far if "not_assessed" in states else all_clear.rstrip(".。")
+        conclusions = [Statement(words, "normal", confidence, "images"), *conclusions]
+    statements = joined([Piece(s, rules.stop, None, 0) for s in conclusions], rules, True)
+    text = rules.space.join(statement.text for statement in statements)
+    named = {name for statement in statements for name in statement.findings}
     return DraftSection(
         heading=heading,
         name=heading,
         state=state,
-        confidence=min(s.confidence for s in sections if s.confidence is not None),
+        confidence=confidence,
         findings=tuple(f for section in sections for f in section.findings if f.name in named),
-        sentences=tuple(written),
+        sentences=tuple(sentences_of(statements, rules)),
+        statements=tuple(statements),
         text=f"{CHECK} {text}" if state == "uncertain" else text,
         doubts=("It rests on an uncertain section.",) if state == "uncertain" else (),
     )
-
-
-def _listed(section: DraftSection, taxonomy: Taxonomy, rules: Lexicon) -> list[Sentence]:
-    stated = {finding.name for finding in section.findings}
-    listed = []
-    for finding in taxonomy.of(section.name):
-        if finding.name in stated and not finding.variant and not finding.feature_of:
-            sides = [side for side in rules.sides if finding.label(side) in stated]
-            text = rules.space.join(filter(None, [rules.side_wording(sides), finding.name]))
-            sources = (
-                s
-                for said in section.sentences
-                if finding.name in said.findings
-                for s in said.sources
-            )
-            listed.append(
-                Sentence(
-                    text[:1].upper() + text[1:] + rules.stop.strip(),
-                    (finding.name, *map(finding.label, sides)),
-                    tuple(dict.fromkeys(sources)),
-                )
-            )
-    return listed + [said for said in section.sentences if OTHER in said.findings]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from foreread.archive.read import Archive
 from foreread.drafting.assess import Assessment
 from foreread.drafting.corrections import Corrections
-from foreread.drafting.drafter import Drafter
+from foreread.drafting.drafter import Composed, Drafter
 from foreread.drafting.model import Model
 from foreread.drafting.observe import Observation
 from foreread.errors import ArchiveError
@@ -23,7 +23,6 @@ from foreread.runtime.progress import Progress
 from foreread.study import Floats, Study
 from foreread.training.pipeline import Training
 from foreread.training.writer import tune_writer, writer_examples
-from foreread.writing.verifier import Verified
 
 
 class WrittenReport(NamedTuple):
@@ -124,7 +123,7 @@ class _RowDrafter(Drafter):
             (sum(section.routed for section in assessed), len(assessed)),
         )
 
-    def compose(self, assessed: Sequence[Assessment]) -> dict[str, Verified]:
+    def compose(self, assessed: Sequence[Assessment]) -> Composed:
         # The composer sees images only through their neighbours, and takes wording from those.
         blind = not self._shown.images or not (self._shown.labels or self._shown.retrieved)
         return super().compose(list(map(_without_neighbours, assessed)) if blind else assessed)
@@ -133,7 +132,7 @@ class _RowDrafter(Drafter):
         self,
         observation: Observation,
         assessed: Sequence[Assessment],
-        composed: dict[str, Verified],
+        composed: Composed,
     ) -> Reply | None:
         prompt, sections = self.prompt(assessed, composed), self._writing.sections
         for name, evidence in ((a.section.name, a.evidence) for a in assessed):

@@ -48,8 +48,7 @@ def blank(text: str, lexicon: Lexicon) -> str:
 def tidy(text: str, lexicon: Lexicon) -> str:
     """`text` without markup, and with one statement a line however it was laid out."""
     text = _MARKUP.sub("", _LINE_BREAK.sub("\n", text))
-    text = unicodedata.normalize("NFC", html.unescape(text)).translate(_FULL_WIDTH | _INVISIBLE)
-    return logical_lines(text, lexicon)
+    return logical_lines(plain_characters(html.unescape(text)), lexicon)
 
 
 def blank_lines(text: str, lexicon: Lexicon) -> str:
@@ -66,6 +65,19 @@ def _blank_line(text: str, lexicon: Lexicon) -> str:
     return _patterns(lexicon).sub(
         lambda match: match[0] if match.lastgroup == "kept" else f"[{match.lastgroup}]", text
     )
+
+
+def blanked_spans(line: str, lexicon: Lexicon) -> list[Span]:
+    """Where a line has what `blank_lines` would blank."""
+    found = _patterns(lexicon).finditer(line)
+    return [
+        Span(*match.span(), f"[{match.lastgroup}]") for match in found if match.lastgroup != "kept"
+    ]
+
+
+def plain_characters(text: str) -> str:
+    """`text` without full-width letters and digits, or characters that cannot be seen."""
+    return unicodedata.normalize("NFC", text).translate(_FULL_WIDTH | _INVISIBLE)
 
 
 @lru_cache(maxsize=256)

@@ -9,7 +9,15 @@ from importlib.resources import files
 from typing import Any, Literal, NamedTuple, cast
 
 from foreread.language.rules.scanner import Entries, Scanner, Spelling
-from foreread.language.rules.words import QUALIFIERS, Role, Word, only_deviates, singular, stem
+from foreread.language.rules.words import (
+    QUALIFIERS,
+    Qualifier,
+    Role,
+    Word,
+    only_deviates,
+    singular,
+    stem,
+)
 
 HeadingRole = Literal["impression", "body", "ignored", "person"]
 
@@ -34,15 +42,25 @@ class Lexicon:
         self.comma: str = rules["comma"]
         self.stop: str = rules["stop"]
         self.list_joint: str = rules["list_joint"]
+        self.both_joint: str = rules["both_joint"]
         self.lists_cross_commas: bool = rules["lists_cross_commas"]
         self.topic_carries: bool = rules["topic_carries"]
         self.nothing_found: str = rules["nothing_found"]
         self.nothing_found_so_far: str = rules["nothing_found_so_far"]
         self.not_assessed: str = rules["not_assessed"]
         self.not_seen: str = rules["not_seen"]
+        self.possible = _phrases(rules["words"]["hedge"])[0]
+        self.no = _phrases(rules["words"]["negation"])[0]
+        self.abnormal = (stem(_phrases(rules["words"]["deviation"])[0]),)
         self.mild: str = next(iter(rules["grade"]))
-        self._side_wordings = {key: _phrases(listed)[0] for key, listed in rules["side"].items()}
-        self.sides = [key for key in self._side_wordings if " " not in key]
+        self._qualifiers = {
+            key: (role, _phrases(listed))
+            for role in QUALIFIERS
+            for key, listed in rules[role].items()
+        }
+        self.sides = [key for key in rules["side"] if " " not in key]
+        self.several: str = list(rules["count"])[-1]
+        self._adverb: str = rules.get("adverb", "\0")
         self.surnames: str = rules.get("surnames", "")
         self.ambiguous_surnames: str = rules.get("ambiguous_surnames", "")
         self.abbreviations = _phrases(rules.get("abbreviations", ""))
@@ -54,6 +72,8 @@ class Lexicon:
         self.changes = _phrases(rules["changes"])
         self.exceptions, self.formerly = keys("exceptions"), keys("formerly")
         self.lesions_lack, self.taken_out = keys("lesions_lack"), keys("taken_out")
+        self.of_several = keys("of_several")
+        self.articles = _phrases(rules.get("articles", ""))
         self.dimensions = _phrases(rules["dimensions"])
         self.auxiliaries = keys("auxiliaries")
         self.roots = {
@@ -109,8 +129,20 @@ class Lexicon:
     def only_deviates(self, wording: str) -> bool:
         return _only_deviates(self, wording)
 
-    def side_wording(self, sides: list[str]) -> str:
-        return self._side_wordings.get(" ".join(sides), "")
+    def kind_of(self, qualifier: str) -> Qualifier:
+        return self._qualifiers[qualifier][0]
+
+    def qualifier_wording(self, keys: Iterable[str], like: str = "") -> str:
+        """The usual word for one value or several of a kind, in the form that `like` has."""
+        ordered = [key for key in self._qualifiers if key in keys]
+        if len(ordered) > 1 and " ".join(ordered) not in self._qualifiers:
+            return self.both_joint.join(self.qualifier_wording([key], like) for key in ordered)
+
+        def differs(wording: str) -> tuple[bool, bool]:
+            adverbs = wording.endswith(self._adverb) != like.lower().endswith(self._adverb)
+            return adverbs, not self.space and len(wording) != len(like)
+
+        return min(self._qualifiers[" ".join(ordered)][1], key=differs)
 
     def keys(self, role: str) -> list[str]:
         """The sites, or the qualifiers, that a taxonomy may name."""

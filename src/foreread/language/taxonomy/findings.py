@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Final, Literal, Self
+from typing import Annotated, Any, Final, Literal, Self
 
 from pydantic import Field, model_validator
 
 from foreread.language.parse.phrases import phrases
+from foreread.language.parse.values import slot_of
 from foreread.language.rules.lexicon import Lexicon, extended, languages, lexicon
 from foreread.language.rules.words import REASSURING
 from foreread.runtime.settings import Settings, write_yaml
@@ -32,6 +33,11 @@ anatomy lists more sites, each with its wordings. normal_wording and measurement
 Whatever is listed nowhere is an "other finding". A key that is left out is false or empty."""
 
 
+def qualified(finding: str, qualifier: str) -> str:
+    """The label for a finding with one side, place, grade or count."""
+    return f"{finding}, {qualifier}"
+
+
 class Finding(Settings):
     """Something that reports state, with its wordings. The guide above explains each field."""
 
@@ -49,7 +55,7 @@ class Finding(Settings):
     patients: int = 0
 
     def label(self, qualifier: str) -> str:
-        return f"{self.name}, {qualifier}"
+        return qualified(self.name, qualifier)
 
 
 class Taxonomy(Settings):
@@ -61,6 +67,25 @@ class Taxonomy(Settings):
     anatomy: tuple[Annotated[tuple[str, ...], Field(min_length=1)], ...] = ()
     normal_wording: tuple[str, ...] = ()
     measurements: tuple[str, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, values: Any) -> Any:
+        """That format marks no history and no slot, so they are read from the findings' names."""
+        if not (isinstance(values, dict) and values.get("format") == 1):
+            return values
+        if values.get("language") not in languages() or not isinstance(
+            values.get("findings"), list
+        ):
+            return values
+        rules = lexicon(values["language"])
+        findings = [
+            _kind(finding["name"], rules) | finding
+            if isinstance(finding, dict) and isinstance(finding.get("name"), str)
+            else finding
+            for finding in values["findings"]
+        ]
+        return values | {"findings": findings}
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -109,6 +134,10 @@ class Taxonomy(Settings):
         features = {f.name: f.feature_of[0] for f in findings if len(f.feature_of) == 1}
         return features | {f.label(q): f.name for f in findings for q in f.qualifiers}
 
+    def diseases(self, section: str) -> list[str]:
+        """The labels that name an abnormality, and not a feature or a qualifier of one."""
+        return [f.name for f in self.of(section) if not (f.feature_of or f.variant)] + [OTHER]
+
     def abnormal(self, section: str) -> set[str]:
         """The labels that make a section abnormal."""
         findings = [finding for finding in self.of(section) if not finding.variant]
@@ -118,6 +147,22 @@ class Taxonomy(Settings):
         """In the present format, and without the keys that have their usual value."""
         values = self.model_dump(mode="json", exclude_defaults=True, exclude={"format"})
         write_yaml(path, {"format": FORMAT} | values, _GUIDE)
+
+
+def _kind(name: str, rules: Lexicon) -> dict[str, Any]:
+    words, spelled = rules.scan(name), rules.spelling(name)
+    categories = (slot_of(word.key)[0].upper() for word in words if word.role == "value")
+    # "Breech" alone is a presentation, and "anterior" alone could be anything.
+    slots = (
+        slot.name
+        for slot in rules.slots
+        if (spelled in slot.values and words[0].role == "plain")
+        or (
+            rules.has_any(name, slot.cues) and (not slot.values or rules.has_any(name, slot.values))
+        )
+    )
+    history = any(word.role in ("operation", "history") for word in words)
+    return {"history": history, "slot": next(categories, None) or next(slots, None)}
 
 
 def names_something(wording: str, rules: Lexicon) -> bool:

@@ -28,9 +28,14 @@ class Attention(Stored):
 
     def sums(self, patches: Patches, modality: int) -> Floats:
         """One image's sums of weighted votes and of weights. Those of several images add up."""
+        return np.asarray(self.frame_sums(patches, modality).mean(0))
+
+    def frame_sums(self, patches: Patches, modality: int) -> Floats:
+        """The same for each of its frames."""
         weights, votes = self.patch_scores(patches, modality)
-        sums: Floats = np.stack([(weights * votes).sum(1), weights.sum(1)]) / len(patches)
-        return sums
+        both = np.stack([weights * votes, weights])
+        by_frame = both.reshape(2, len(weights), len(patches), -1, weights.shape[2]).sum(3)
+        return np.asarray(np.moveaxis(by_frame, 2, 0))
 
     def scores(self, sums: Floats) -> Floats:
         """Each label's score, from the `sums` of a case's images, with any leading axes."""

@@ -6,9 +6,7 @@ from scipy.optimize import minimize
 from foreread.study import Flags, Floats
 from foreread.vision.heads.linear import sigmoid
 
-# No label is stated below this probability: one with a poor F1 would be stated nearly everywhere.
-# It is low so that rare findings are stated at all. On chest radiographs, higher thresholds raised
-# cross-validated micro-F1 from 0.66 to 0.67, and lowered macro-F1 from 0.52 to 0.46.
+# No threshold is lower: a label with a poor F1 would be called present nearly everywhere.
 _LOWEST_THRESHOLD = 0.18
 
 
@@ -30,9 +28,9 @@ def logistic(features: Floats, truth: Flags, prior: Floats) -> tuple[Floats, flo
 
 
 def threshold(probabilities: Floats, truth: Flags) -> float:
-    """The probability from which a label is stated: half its best F1 on held-out cases.
+    """The probability from which to call a label present for the best F1: half that F1.
 
-    For calibrated probabilities that is the cut with the best F1. It is steadier on a few dozen
+    That holds for calibrated probabilities. It is steadier on a few dozen
     positives than the cut at which the best F1 happened to fall.
     """
     ranked = truth[np.argsort(-probabilities, kind="stable")]

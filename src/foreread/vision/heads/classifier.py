@@ -1,10 +1,13 @@
 """The finding classifier: a calibrated probability for each label."""
 
+from functools import cached_property
+
 import numpy as np
 
 from foreread.runtime.stored import Stored, StoredFloats
 from foreread.study import Floats
 from foreread.vision.heads.attention import Attention
+from foreread.vision.heads.columns import LabelColumns
 from foreread.vision.heads.linear import Linear, sigmoid
 
 
@@ -26,6 +29,16 @@ class Classifier(Stored):
         if self.attention and attention_sums is not None:
             scores += self.trust * self.attention.scores(attention_sums)
         return chain(sigmoid(scores), self.parents)
+
+    @cached_property
+    def families(self) -> list[list[int]]:
+        """The column of any abnormality alone, and then each abnormality's with all below it."""
+        families = {LabelColumns.ABNORMAL: [LabelColumns.ABNORMAL]}
+        for column, parent in enumerate(self.parents):
+            if parent in families:
+                families[column] = [] if parent == LabelColumns.ABNORMAL else families[parent]
+                families[column].append(column)
+        return [family for column, family in families.items() if family[0] == column]
 
 
 def chain(conditional: Floats, parents: tuple[int | None, ...]) -> Floats:

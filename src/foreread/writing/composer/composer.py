@@ -1,171 +1,135 @@
-"""The default writer: the archive's own wording that agrees best with the evidence."""
+"""The default writer: a section's template, in which findings replace what they contradict."""
 
-import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
-import numpy as np
-
-from foreread.draft import Sentence
-from foreread.evidence import Evidence
+from foreread.draft import Slot, Statement
+from foreread.evidence import EVEN_ODDS, Verdict
+from foreread.language.privacy.blanks import BLANK
 from foreread.language.taxonomy.findings import OTHER, Taxonomy
-from foreread.study import Flags, Floats
-from foreread.vision.heads.linear import logit, softmax
-from foreread.writing.composer.editing import Editor, Placed, donors_by_finding
-from foreread.writing.composer.similarity import TextSimilarity
-from foreread.writing.composer.wording import Wording
+from foreread.writing.composer.findings import FindingWriter, Worded
+from foreread.writing.composer.joining import Piece, joined
+from foreread.writing.phrasebook.book import Phrasebook
+from foreread.writing.phrasebook.template import Normal, Placement, Routine
+from foreread.writing.verifier import Verifier
 
-# Archive texts that are tried for one section. Each is edited in full, so this bounds the time.
-_CANDIDATES = 24
-# The cases likeliest for this study. The edited text that is most like theirs wins.
-_REFERENCES = 100
-# Cases weighed beside the neighbours, so that a draft takes no longer on a large archive.
-_WEIGHED = 2000
-# A case's log-odds rise with the classifier's odds for its labels. Labels go together, so their
-# plain sum would count the same evidence several times.
-_LABEL_WEIGHT = 0.2
-# They also rise with how alike its images look, scaled up since a cosine is at most 1.
-_LOOK_WEIGHT = 10.0
-# Taken off a text's merit, at most 1, for each edit: text that a clinician wrote whole reads
-# better.
-_EDIT_COST = 0.04
-# And for each blank or stated label left unsaid, which the clinician must then type.
-_OMISSION_COST = 0.02
-# In choosing texts to edit, a wrong finding counts 1 and a wrong qualifier this, since a qualifier
-# can be blanked and a finding's clause must be replaced.
-_QUALIFIER_MISMATCH = 0.5
-# A stated label that a text has outweighs one too many, since cutting a clause is the safer edit.
-_MATCH_REWARD = 2
-# The weight of a case's log-odds against that mismatch.
-_ODDS_WEIGHT = 0.5
-_BLANKS = {"side": "[side]", "place": "[location]", "grade": "[grade]", "count": "[count]"}
+# A style's own wordings of a finding are used only if it has this many cases of it.
+_FEWEST_CASES = 10
 
 
 class Composer:
-    """The default writer of one section, which edits archive cases' text to fit the evidence.
-
-    `truth` has a row for each case, and a column for each label.
-    """
+    """Writes one section in one of its phrasebook's styles. `cases` are the archive cases' keys."""
 
     def __init__(
         self,
-        wording: Wording,
+        book: Phrasebook,
+        style: int,
         cases: Sequence[str],
-        truth: Flags,
-        rarity: Floats,
         taxonomy: Taxonomy,
         section: str,
+        verifier: Verifier,
     ) -> None:
-        self.wording, self._cases, self._likeness = wording, cases, TextSimilarity(rarity)
-        self._text = lru_cache(maxsize=4096)(wording.text)
-        self._taxonomy, self._section = taxonomy, section
-        self._lexicon = taxonomy.rules
-        self._labels = taxonomy.labels(section)
-        self._truth, self._base_rate = truth, logit(truth.mean(0).astype(np.float32))
-        # However large the archive, a draft weighs this many cases and its own neighbours.
-        self._usual = np.unique(np.linspace(0, len(truth) - 1, _WEIGHED).round().astype(np.intp))
-        self._abnormal = taxonomy.abnormal(section) - {OTHER}
-        self._donors = donors_by_finding(wording)
-        names = {finding.name for finding in taxonomy.of(section)} | {OTHER}
-        self._cost = np.array(
-            [1 if label in names else _QUALIFIER_MISMATCH for label in self._labels], np.float32
+        self._style, self._cases, self._rules = book.styles[style], cases, taxonomy.rules
+        self._ends_with_stop = book.ends_with_stop
+        entries = book.styles[0].entries | {
+            subject: entry
+            for subject, entry in self._style.entries.items()
+            if entry.cases >= _FEWEST_CASES and entry.wordings
+        }
+        self._sites = {finding.name: finding.site for finding in taxonomy.of(section)}
+        self._diseases = set(taxonomy.diseases(section))
+        self._verifier = verifier
+        self.findings = FindingWriter(entries, cases, taxonomy, section, verifier)
+
+    def pieces(self, verdict: Verdict, imaged: bool = True) -> list[Piece]:
+        """The section's statements in order. With no image, only the clinician's own are made."""
+        pieces = [*self.found(verdict), *self._unnamed(verdict)]
+        if imaged or verdict.told.all_normal:
+            pieces += self._normal(verdict, {self._rules.organ(piece.site) for piece in pieces})
+            pieces += self._companions(verdict)
+        if not pieces and imaged:
+            chance, stop = 1 - verdict.abnormal, self._rules.stop
+            usual = Routine(self._rules.nothing_found, stop, None, 0, (), ())
+            pieces = [
+                self._routine(usual, chance, verdict)
+                if chance >= EVEN_ODDS
+                else self._asks(None, 0)
+            ]
+        return sorted(pieces, key=lambda piece: piece.place)
+
+    def found(self, verdict: Verdict) -> list[Piece]:
+        return [self._finding(worded) for worded in self.findings.write(verdict)]
+
+    def join(self, pieces: Sequence[Piece]) -> list[Statement]:
+        return joined(pieces, self._rules, self._ends_with_stop)
+
+    def _finding(self, worded: Worded) -> Piece:
+        at = self._style.placements.get(worded.subject)
+        if at is None:  # where the first statement that it displaces stood
+            template = self._style.template
+            displaced = (n.usual.place for n in template if worded.subject in n.displaced_by)
+            place = next(displaced, len(template))
+            at = Placement(self._rules.stop, self._sites.get(worded.subject), place)
+        site = self._sites.get(worded.subject) or at.site
+        return Piece(worded.statement, at.before, site, at.place)
+
+    def _unnamed(self, verdict: Verdict) -> Iterator[Piece]:
+        """A finding that the model cannot name, and notes that it cannot read."""
+        last, stop = len(self._style.template) + 1, self._rules.stop
+        for claim in (claim for claim in verdict.claims if claim.finding == OTHER):
+            mark = Statement(f"[describe: {OTHER}]", "blank", None, claim.source, (OTHER,))
+            yield Piece(mark, stop, None, last)
+        for words in verdict.told.unread:
+            yield Piece(Statement(f"[{words}]", "blank", None, "clinician"), stop, None, last)
+
+    def _normal(self, verdict: Verdict, described: set[str | None]) -> Iterator[Piece]:
+        """The template's statements that no finding displaces and that are more likely than not.
+
+        An organ that loses one to doubt, and is not `described` by a finding, gets a blank.
+        """
+        stated = verdict.stated | ({OTHER} if verdict.told.unread else set())
+        for normal in self._style.template:
+            if not stated.isdisjoint(normal.displaced_by):
+                continue
+            versions = (v for label, v in normal.reworded.items() if label in stated)
+            version = next(versions, normal.usual)
+            if not stated.isdisjoint(version.denies):
+                continue
+            chance, organ = 1 - self._risk(normal, verdict), self._rules.organ(version.site)
+            if chance >= EVEN_ODDS:
+                yield self._routine(version._replace(place=normal.usual.place), chance, verdict)
+            elif not (described and (organ is None or None in described or organ in described)):
+                described.add(organ)
+                yield self._asks(organ, normal.usual.place)
+
+    def _risk(self, normal: Normal, verdict: Verdict) -> float:
+        """The chance that something is there which would displace a statement."""
+        if self._diseases.issubset(normal.displaced_by):
+            return verdict.abnormal
+        chances = [verdict.chances[label] for label in normal.displaced_by]
+        return max(0, *chances, min(normal.overlap * sum(chances), verdict.abnormal))
+
+    def _companions(self, verdict: Verdict) -> Iterator[Piece]:
+        for claim in {claim.finding: claim for claim in verdict.claims}.values():
+            at = self._style.placements.get(claim.finding)
+            for routine, share in at.companions if at else ():
+                denied = max((verdict.chances[name] for name in routine.denies), default=0)
+                if (chance := min(share * claim.probability, 1 - denied)) >= EVEN_ODDS:
+                    yield self._routine(routine, chance, verdict)
+
+    def _routine(self, routine: Routine, chance: float, verdict: Verdict) -> Piece:
+        text = routine.text
+        slots = tuple(Slot("measurement", blank) for blank in BLANK.findall(text))
+        measures = slots and not self._verifier.reassures(text)
+        statement = Statement(
+            text=text,
+            kind="measurement" if measures else "normal",
+            probability=round(chance, 3),
+            source="clinician" if verdict.told.all_normal else "images",
+            slots=slots,
+            cases=tuple(self._cases[case] for case in routine.cases),
         )
+        return Piece(statement, routine.before, routine.site, routine.place)
 
-    def candidates(self, evidence: Evidence) -> Iterator[list[Sentence]]:
-        """Ways to write the section, the best first."""
-        probabilities = np.array(
-            [evidence.probabilities[label] for label in self._labels], np.float32
-        )
-        stated = np.array([label in evidence.stated for label in self._labels])
-        # How much likelier each case's text is for this study than for any study.
-        near = [n.row for n in evidence.neighbours]
-        rows = np.union1d(self._usual, near).astype(np.intp)
-        truth = self._truth[rows].astype(np.float32)
-        odds = _LABEL_WEIGHT * truth @ (logit(probabilities) - self._base_rate)
-        looks = [n.similarity - evidence.neighbours[-1].similarity for n in evidence.neighbours]
-        odds[np.searchsorted(rows, near)] += _LOOK_WEIGHT * np.array(looks, np.float32)
-        references = np.argsort(-odds, kind="stable")[:_REFERENCES]
-        mismatch = truth @ np.where(stated, -_MATCH_REWARD * self._cost, self._cost)
-        editor = self._editor(evidence)
-        if self._unnamed_only(evidence):
-            yield list(self._sentences(editor.from_nothing(), editor))
-            return
-        written: dict[str, tuple[float, list[Sentence]]] = {}
-        for case in self._distinct(
-            rows[np.argsort(mismatch - _ODDS_WEIGHT * odds, kind="stable")].tolist()
-        ):
-            lines = self.wording.lines
-            edited = editor.edit(
-                [Placed(lines[n], end, case) for n, end in self.wording.cases[case]]
-            )
-            sentences = list(self._sentences(edited.clauses, editor))
-            omitted = evidence.stated.difference(*(editor.covers(p.line) for p in edited.clauses))
-            blanks = sum(not editor.supports(slot) for p in edited.clauses for slot in p.line.slots)
-            cost = _EDIT_COST * edited.edits + _OMISSION_COST * (len(omitted) + blanks)
-            text = " ".join(sentence.text for sentence in sentences)
-            if text and (text not in written or cost < written[text][0]):
-                written[text] = cost, sentences
-        if written:
-            texts = [self._text(case) for case in rows[references].tolist()]
-            agreement = self._likeness(list(written), texts) @ softmax(odds[references])
-            costs, versions = zip(*written.values(), strict=True)
-            merit = agreement / (agreement.max() + 1e-9) - costs
-            yield from (versions[n] for n in np.argsort(-merit, kind="stable"))
-        bare = list(self._sentences(editor.from_nothing(), editor))
-        yield bare or [Sentence(self._lexicon.nothing_found + self._lexicon.stop.strip())]
-
-    def revise(self, clauses: list[Placed], evidence: Evidence) -> tuple[list[Sentence], int]:
-        """Another writer's clauses, edited as an archive case's would be, and how many edits."""
-        editor = self._editor(evidence)
-        edited = editor.edit([] if self._unnamed_only(evidence) else clauses)
-        return list(self._sentences(edited.clauses, editor)), edited.edits
-
-    def _editor(self, evidence: Evidence) -> Editor:
-        return Editor(self._donors, self._taxonomy, self._section, evidence.stated)
-
-    def _unnamed_only(self, evidence: Evidence) -> bool:
-        """With only an unnamed finding, any normal wording might deny it."""
-        return OTHER in evidence.stated and evidence.stated.isdisjoint(self._abnormal)
-
-    def _distinct(self, ranked: list[int]) -> list[int]:
-        first: dict[tuple[tuple[int, str], ...], int] = {}
-        for case in ranked:
-            first.setdefault(self.wording.cases[case], case)
-            if len(first) == _CANDIDATES:
-                break
-        return list(first.values())
-
-    def _sentences(self, clauses: list[Placed], editor: Editor) -> Iterator[Sentence]:
-        text, site, sources = "", None, dict[str, None]()
-        for at, placed in enumerate(clauses):
-            line, last = placed.line, at == len(clauses) - 1
-            words = line.text
-            for slot in reversed(line.slots):
-                if not editor.supports(slot):
-                    words = words[: slot.start] + _BLANKS[slot.kind] + words[slot.end :]
-            if not text:
-                words = words[line.lead_in :]
-            elif line.opens and words[1:2].islower():
-                words = words[0].lower() + words[1:]
-            if line.site and not line.named_sites and line.site != site:
-                words = self._lexicon.space.join([line.site, words])  # its subject was edited out
-            site = line.site
-            if placed.source is not None:
-                sources[self._cases[placed.source]] = None
-            closes = placed.closes
-            if closes or last:
-                # Only a section's last sentence may go without a stop, as the archive's did.
-                stop = "" if closes and last else self._lexicon.stop.strip()
-                text += words + ((closes and placed.end.strip()) or stop)
-                yield Sentence(_tidy(text), sources=tuple(sources))
-                text, site, sources = "", None, {}
-            else:  # a clause needs no comma only before its "with" or "and"
-                bare = not placed.end.strip() and not clauses[at + 1].line.lead_in
-                text += words + (self._lexicon.comma if bare else placed.end)
-
-
-def _tidy(sentence: str) -> str:
-    """Mend what dropping clauses leaves: half a pair of parentheses, or a small first letter."""
-    if len(re.findall("[(（]", sentence)) != len(re.findall("[)）]", sentence)):
-        sentence = re.sub(r" ?[(（]", ", ", re.sub("[)）]", "", sentence))
-    return sentence[:1].upper() + sentence[1:]
+    def _asks(self, organ: str | None, place: float) -> Piece:
+        blank = Statement(f"[describe: {organ or 'findings'}]", "blank", None, "images")
+        return Piece(blank, self._rules.stop, organ, place)

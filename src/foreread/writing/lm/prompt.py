@@ -33,11 +33,13 @@ class PromptSection:
 class StudyPrompt:
     """What a writer is shown of one study, in training and in drafting alike.
 
-    `retrieved` is a report made of similar cases. `guesses` are not shown: they speed up decoding.
+    `retrieved` is a report made of similar cases, and `statements` the composer's, which only a
+    writer that was never tuned is shown. `guesses` are not shown: they speed up decoding.
     """
 
     parts: tuple[PromptSection, ...]
     retrieved: str
+    statements: str = ""
     guesses: tuple[str, ...] = ()
 
     @classmethod

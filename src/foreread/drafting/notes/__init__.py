@@ -1,0 +1,1 @@
+"""A clinician's few words about a study, read as findings."""

@@ -1,0 +1,1 @@
+"""What an archive's reports say of a normal section, and of each finding."""

@@ -1,0 +1,89 @@
+"""One section's phrasebook: all that the composer knows of how the archive writes."""
+
+from collections.abc import Sequence
+
+from foreread.language.labeller import Labeller
+from foreread.language.taxonomy.findings import OTHER, Taxonomy
+from foreread.runtime.stored import Stored
+from foreread.writing.phrasebook.entries import Entry, collect_entries
+from foreread.writing.phrasebook.passages import Passage, passages
+from foreread.writing.phrasebook.styles import sort_by_style
+from foreread.writing.phrasebook.template import Normal, Placement, TemplateLearner
+
+# Cases that are read. More would teach little, and take long on a large archive.
+_MOST_CASES = 20_000
+
+
+class Style(Stored):
+    """One way in which the archive writes a section. `has_normal` is whether normal cases use it.
+
+    `entries` and `placements` are by subject: a finding, or the slot of values such as "breech".
+    """
+
+    template: tuple[Normal, ...]
+    entries: dict[str, Entry]
+    placements: dict[str, Placement]
+    has_normal: bool
+
+
+class Phrasebook(Stored):
+    """How an archive writes one section.
+
+    The first of the `styles` is learned from all cases, and any other from those that `style_of`
+    gives its number. `conclusions` are the entries of the impression. `ends_with_stop` is false for
+    an archive of short readings that have no full stop.
+    """
+
+    styles: tuple[Style, ...]
+    style_of: tuple[int, ...]
+    conclusions: dict[str, Entry]
+    ends_with_stop: bool
+
+
+def collect_phrasebook(
+    texts: Sequence[str],
+    impressions: Sequence[str],
+    own_template: str,
+    taxonomy: Taxonomy,
+    section: str,
+) -> Phrasebook:
+    """From the blanked text and impression of each case, and the clinic's own template, if any."""
+    labeller, rules = Labeller(taxonomy, section), taxonomy.rules
+    texts, impressions = texts[:_MOST_CASES], impressions[:_MOST_CASES]
+    *cases, own = passages([*texts, own_template], labeller)
+    findings, abnormal = taxonomy.of(section), taxonomy.abnormal(section)
+    names = {finding.name for finding in findings} | {OTHER}
+    labels = [labeller.labels(text) & names for text in texts]
+    normal = {number for number, found in enumerate(labels) if found.isdisjoint(abnormal)}
+    organs = {finding.name: rules.organ(finding.site) for finding in findings}
+    given = [passage for passage in own if not passage.subjects]
+
+    def style(members: dict[int, list[Passage]]) -> Style:
+        learner = TemplateLearner(members, labels, normal, given, labeller)
+        template = learner.template(organs)
+        return Style(
+            template=template,
+            entries=collect_entries(members, labeller),
+            placements=learner.placements(template),
+            has_normal=learner.has_normal,
+        )
+
+    usual = style(dict(enumerate(cases)))
+    style_of = [0] * len(cases) if given else sort_by_style(cases, usual.template)
+    others = (
+        style({at: case for at, case in enumerate(cases) if style_of[at] == number})
+        for number in range(1, max(style_of) + 1)
+    )
+    slots = {finding.name: finding.slot for finding in findings}
+    # An impression speaks of every section, and only some of it of this one's findings.
+    concluded = [
+        [p for p in case if not {*found, *map(slots.get, found)}.isdisjoint(p.subjects)]
+        for case, found in zip(passages(impressions, labeller), labels, strict=False)
+    ]
+    stopped = sum(rules.stop.strip() in text for text in texts)
+    return Phrasebook(
+        styles=(usual, *others),
+        style_of=tuple(style_of),
+        conclusions=collect_entries(dict(enumerate(concluded)), labeller),
+        ends_with_stop=2 * stopped > len(texts),
+    )
