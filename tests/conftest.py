@@ -48,6 +48,12 @@ def cache(run_folder):
     os.environ.setdefault("FOREREAD_CACHE", str(run_folder / "cache"))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def state(run_folder):
+    """The record of written files is the run's own, and not the user's."""
+    os.environ["FOREREAD_STATE"] = str(run_folder / "state")
+
+
 @pytest.fixture(scope="session")
 def real():
     """The real archives, which are not part of the project."""

@@ -85,6 +85,7 @@ def _small(given, kind, studies):
         lambda: command("evaluate", given.model, folder, "--html", given.work / "page.html")
     )
     row(f"`evaluate`, {SMALL} {kind} studies", "bare encoder, scaled", ours, bare)
+    shutil.rmtree(given.work / "out", ignore_errors=True)
     form = "dicom-sr" if kind == "DICOM" else "pdf"
     ours = seconds(
         lambda: command(

@@ -4,9 +4,8 @@ import logging
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
-from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from foreread.archive.problems import Problem
 from foreread.archive.read import read_archive
@@ -17,9 +16,9 @@ from foreread.language.taxonomy.findings import Taxonomy
 from foreread.llm.client import Llm
 from foreread.model import folder as model_folder
 from foreread.model.plan import Plan
+from foreread.runtime.arguments import Location, headers, names
 from foreread.runtime.parallel import is_first_process
 from foreread.runtime.progress import Progress, silent
-from foreread.runtime.settings import Settings
 from foreread.training.check import CheckResult, check_archive
 from foreread.training.extras import check_installed
 from foreread.training.labels import Labelling, label_archive
@@ -42,8 +41,8 @@ __all__ = [
     "train",
 ]
 
-Location = str | PathLike[str]
-S = TypeVar("S", bound=Settings)
+# A plan or a taxonomy as its file, or as a mapping of its keys.
+Given = Location | Mapping[str, object] | None
 
 # More would bury the progress; `check` lists them all.
 _SHOWN_PROBLEMS = 10
@@ -54,29 +53,31 @@ def train(
     archive: Location,
     output: Location | None = None,
     *,
-    plan: Plan | Location | None = None,
-    taxonomy: Taxonomy | Location | None = None,
+    plan: Plan | Given = None,
+    taxonomy: Taxonomy | Given = None,
     columns: Mapping[str, str] | None = None,
     llm: Llm | None = None,
     ray: str | None = None,
+    overwrite: bool = False,
     progress: Progress = silent,
 ) -> Model:
     """Train a model, and save it if `output` is given. What is left out is logged as warnings.
 
-    With an `llm`, it labels the reports in place of the rules.
+    With an `llm`, it labels the reports in place of the rules. An edited file of an earlier model
+    at `output` is replaced only with `overwrite`.
     """
-    settings, findings = _given(plan, Plan) or Plan(), _given(taxonomy, Taxonomy)
+    settings, findings = _settings(plan, taxonomy)
     check_installed(settings)
     if output is not None:
-        model_folder.check_writable(Path(output))
-    read = read_archive(Path(archive), columns)
+        model_folder.check_writable(Path(output), settings, findings, overwrite)
+    read = read_archive(Path(archive), headers(columns))
     with needs_extra("train"):
         from foreread.training.pipeline import Training
 
     with closing(Training(read, settings, progress, _warn, findings, llm, ray)) as training:
         model = training.model(settings)
     if output is not None and is_first_process():
-        model.save(output)
+        model.save(output, overwrite=overwrite)
     return model
 
 
@@ -100,15 +101,15 @@ def load(
 def label(
     archive: Location,
     *,
-    plan: Plan | Location | None = None,
-    taxonomy: Taxonomy | Location | None = None,
+    plan: Plan | Given = None,
+    taxonomy: Taxonomy | Given = None,
     columns: Mapping[str, str] | None = None,
     llm: Llm | None = None,
     progress: Progress = silent,
 ) -> Labelling:
     """Mine a taxonomy, unless one is given, and label every report with it."""
-    read = read_archive(Path(archive), columns, images=False)
-    settings, findings = _given(plan, Plan) or Plan(), _given(taxonomy, Taxonomy)
+    settings, findings = _settings(plan, taxonomy)
+    read = read_archive(Path(archive), headers(columns), images=False)
     labelling = label_archive(read, settings, findings, llm, progress)
     _warn([*read.problems, *labelling.problems])
     return labelling
@@ -118,7 +119,7 @@ def check(
     archive: Location, *, columns: Mapping[str, str] | None = None, progress: Progress = silent
 ) -> CheckResult:
     """What an archive holds, and each problem with its file and row."""
-    reading = partial(read_archive, Path(archive), columns, learning=False)
+    reading = partial(read_archive, Path(archive), headers(columns), learning=False)
     read = reading()
     return check_archive(read, read if read.studies else reading(images=False), Plan(), progress)
 
@@ -140,8 +141,10 @@ def evaluate(
         from foreread.evaluation.evaluate import evaluate_model
 
     loaded = model if isinstance(model, Model) else load(model)
-    headers = {**(columns or {}), **({"group": by} if by else {})}
-    read = read_archive(Path(archive), headers, learning=False)
+    if by and not isinstance(by, str):
+        raise SettingsError("Scores are broken down by one column at a time: give its header.")
+    named = headers(columns) | ({"group": by} if by else {})
+    read = read_archive(Path(archive), named, learning=False)
     _warn(read.problems)
     return evaluate_model(loaded, read, judge, progress)
 
@@ -150,19 +153,21 @@ def ablate(
     archive: Location,
     output: Location,
     *,
-    only: Sequence[str] = (),
-    plan: Plan | Location | None = None,
-    taxonomy: Taxonomy | Location | None = None,
+    only: str | Sequence[str] = (),
+    plan: Plan | Given = None,
+    taxonomy: Taxonomy | Given = None,
     columns: Mapping[str, str] | None = None,
     llm: Llm | None = None,
     judge: Llm | None = None,
     zero_shot: Llm | None = None,
+    overwrite: bool = False,
     progress: Progress = silent,
 ) -> "Ablations":
     """Score both papers' ablation rows, or `only` some, and keep the results in `output`."""
-    settings, findings = _given(plan, Plan) or Plan(), _given(taxonomy, Taxonomy)
+    only = names(only or ())
+    settings, findings = _settings(plan, taxonomy)
     check_installed(settings)
-    read = read_archive(Path(archive), columns)
+    read = read_archive(Path(archive), headers(columns))
     if not any(study.split == "test" for study in read.studies):
         raise ArchiveError(
             "The ablations need test studies. Mark some rows test in a split column."
@@ -183,11 +188,16 @@ def ablate(
             training = Training(read, settings, progress, _warn, findings, llm)
             return AblationRunner(held.enter_context(closing(training)), read, zero_shot, progress)
 
-        return run_ablations(read, settings, chosen, prepare, others, judge, Path(output), progress)
+        return run_ablations(
+            read, settings, chosen, prepare, others, judge, Path(output), overwrite, progress
+        )
 
 
-def _given(value: S | Location | None, kind: type[S]) -> S | None:
-    return kind.read(Path(value)) if isinstance(value, str | PathLike) else value
+def _settings(plan: Plan | Given, taxonomy: Taxonomy | Given) -> tuple[Plan, Taxonomy | None]:
+    return (
+        Plan() if plan is None else Plan.given(plan),
+        None if taxonomy is None else Taxonomy.given(taxonomy),
+    )
 
 
 def _warn(problems: Sequence[Problem]) -> None:

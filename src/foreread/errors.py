@@ -24,6 +24,14 @@ class SettingsError(ForereadError):
     """A plan or a taxonomy is not valid."""
 
 
+class OutputError(ForereadError):
+    """A file or folder cannot be written where it was asked for."""
+
+
+class InTheWayError(OutputError):
+    """Writing an output would lose what is already at its path."""
+
+
 class LlmError(ForereadError):
     """A language model cannot be reached, or its answers cannot be used."""
 

@@ -10,7 +10,7 @@ from making import command
 
 import foreread
 from foreread.archive.phantom.archive import SHOWCASE
-from foreread.errors import ModelError
+from foreread.errors import ModelError, OutputError
 
 
 @pytest.fixture
@@ -112,5 +112,5 @@ def test_the_owners_own_files_are_never_lost(model, copy, tmp_path):
     (copy / "notes.txt").write_text("mine")
     model.save(copy)
     assert (copy / "notes.txt").read_text() == "mine"
-    with pytest.raises(ModelError, match="not a model folder"):
+    with pytest.raises(OutputError, match="not a model folder"):
         model.save(tmp_path)

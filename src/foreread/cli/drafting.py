@@ -8,7 +8,7 @@ import typer
 
 import foreread
 from foreread.cli import options
-from foreread.cli.output import Format, with_evidence, write_drafts
+from foreread.cli.output import Format, suffix_of, with_evidence, write_drafts
 from foreread.cli.terminal import bar, say
 from foreread.errors import needs_extra
 
@@ -22,11 +22,13 @@ def demo(
         bool, typer.Option("--serve", help="Open the review page, filled with phantom studies.")
     ] = False,
     port: Annotated[int, typer.Option(min=0, max=65535, help="For --serve.")] = 8000,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Generate a phantom archive, train on it, and show a draft with its evidence."""
     import tempfile
 
     from foreread.archive.phantom.archive import SHOWCASE, write_phantom
+    from foreread.model.folder import MODEL_FOLDER
     from foreread.training.extras import check_installed
 
     check_installed(foreread.Plan())
@@ -35,8 +37,12 @@ def demo(
             from foreread.review.demo import serve_demo
     with tempfile.TemporaryDirectory() as scratch:
         folder = output or Path(scratch)
-        write_phantom(folder / "archive", progress=bar)
-        model = foreread.train(folder / "archive", folder / "model", progress=bar)
+        # Even an unedited model is kept, since it may be a real one.
+        MODEL_FOLDER.check(folder / "model", overwrite)
+        write_phantom(folder / "archive", progress=bar, overwrite=overwrite)
+        model = foreread.train(
+            folder / "archive", folder / "model", overwrite=overwrite, progress=bar
+        )
         print(with_evidence(model.draft(folder / "archive" / "images" / SHOWCASE)), flush=True)
         say(
             "\nThe images and reports are synthetic: they show how foreread works, not how "
@@ -60,6 +66,7 @@ def draft(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write a file a study to this folder.")
     ] = None,
+    overwrite: options.Overwrite = False,
     sensitivity: options.Sensitivity = None,
     writer: options.Writer = None,
     llm: options.Llm = None,
@@ -67,13 +74,17 @@ def draft(
     llm_text_only: options.LlmTextOnly = False,
     ray: options.Ray = None,
 ) -> None:
-    """Draft a report for each study. Exit 1 if any was refused or unreadable."""
+    """Draft a report for each study. Exit 1 if any was refused, unreadable or not written."""
+    from foreread.cli.draft_folder import DraftFolder
+
     crowded = output is None and sys.stdout.isatty()  # the drafts themselves show the progress
     paths = studies if crowded or len(studies) == 1 else bar(studies, "Drafting", len(studies))
     with options.language_model(
         llm, llm_model, 1, {"--writer server": writer == "server"}, llm_text_only
     ) as helper:
         loaded = foreread.load(model, writer=writer, llm=helper, sensitivity=sensitivity, ray=ray)
-        drafts = loaded.draft_studies(loaded.find_studies(paths))
-        complete = write_drafts(drafts, form, output, loaded.writing.taxonomy.language)
+        folder = DraftFolder(output, suffix_of(form), overwrite) if output else None
+        found = loaded.find_studies(paths)
+        drafts = loaded.draft_studies(folder.admit(found) if folder else found)
+        complete = write_drafts(drafts, form, folder, loaded.writing.taxonomy.language)
     raise typer.Exit(not complete)

@@ -22,6 +22,7 @@ def label(
     output: Annotated[
         Path, typer.Option("--output", "-o", help="The folder for the taxonomy and the labels.")
     ],
+    overwrite: options.Overwrite = False,
     plan: options.PlanFile = None,
     taxonomy: options.TaxonomyFile = None,
     audit: Annotated[
@@ -33,41 +34,39 @@ def label(
     column: options.Columns = None,
 ) -> None:
     """Mine a taxonomy of findings from the reports, and label each section. Needs no images."""
-    existing = output / "taxonomy.yaml"
+    from foreread.evaluation.audit import check_sheets, write_sheets
+    from foreread.runtime.outputs import check_outputs
+    from foreread.training.labels import label_outputs
+
+    given = foreread.Taxonomy.read(taxonomy) if taxonomy else None
+    check_outputs(label_outputs(output, given), overwrite)
+    if audit:
+        check_sheets(output, overwrite)
     with options.language_model(llm, llm_model, llm_concurrency) as helper:
         labelling = foreread.label(
             archive,
             plan=plan,
-            taxonomy=taxonomy,
+            taxonomy=given,
             columns=options.columns(column),
             llm=helper,
             progress=bar,
         )
-    if (
-        existing.exists()
-        and taxonomy is None
-        and foreread.Taxonomy.read(existing) != labelling.taxonomy
-    ):
-        raise foreread.ForereadError(
-            f"{existing} exists and may hold corrections. Pass it with --taxonomy to use it, or "
-            "choose another folder."
-        )
-    labelling.save(output)
+    labelling.save(output, overwrite=overwrite)
     say(
         f"Wrote {len(labelling.taxonomy.findings)} findings and the labels of "
         f"{len(labelling.labels):,} reports to {output}. To correct the findings, open "
         f"{output / 'taxonomy.html'} in a browser. It holds patient text."
     )
     if audit:
-        from foreread.evaluation.audit import write_sheets
-
-        write_sheets(labelling, output, foreread.Plan.read(plan) if plan else foreread.Plan())
+        settings = foreread.Plan.read(plan) if plan else foreread.Plan()
+        write_sheets(labelling, output, settings, overwrite)
         say(f"Have the two audit sheets rated, then run `foreread audit {output}`.")
 
 
 def train(
     archive: options.ArchivePath,
     output: Annotated[Path, typer.Option("--output", "-o", help="The model folder to write.")],
+    overwrite: options.Overwrite = False,
     plan: options.PlanFile = None,
     taxonomy: options.TaxonomyFile = None,
     trunk: options.Trunk = None,
@@ -93,6 +92,7 @@ def train(
             columns=options.columns(column),
             llm=helper,
             ray=ray,
+            overwrite=overwrite,
             progress=bar,
         )
     say(f"Trained on {model.state.card.studies:,} studies. {output / 'card.md'} says how well.")

@@ -16,6 +16,10 @@ ArchivePath = Annotated[
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A folder that `train` wrote.")]
 StorePath = Annotated[Path, typer.Argument(metavar="STORE", help="The folder that `serve` keeps.")]
 NewFolder = Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")]
+Overwrite = Annotated[
+    bool,
+    typer.Option("--overwrite", help="Replace files that foreread did not write, or were edited."),
+]
 Columns = Annotated[
     list[str] | None,
     typer.Option(

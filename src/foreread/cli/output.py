@@ -1,9 +1,7 @@
 """Drafts, for a terminal or a folder."""
 
-import re
 import sys
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from foreread.cli.terminal import say
@@ -11,67 +9,60 @@ from foreread.draft import Draft
 from foreread.errors import ForereadError
 
 if TYPE_CHECKING:
+    from foreread.cli.draft_folder import DraftFolder
     from foreread.study import Study
 
 Format = Literal["text", "jsonl", "html", "pdf", "dicom-sr", "fhir"]
 
 
 def write_drafts(
-    drafts: Iterable[tuple["Study", Draft]], form: Format, folder: Path | None, language: str
+    drafts: Iterable[tuple["Study", Draft]],
+    form: Format,
+    folder: "DraftFolder | None",
+    language: str,
 ) -> bool:
-    """Write each draft as it comes, and say whether all were drafted."""
-    if folder:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    elif form in ("pdf", "dicom-sr") and sys.stdout.isatty():
+    """Write each draft as it comes, and say whether all were drafted and written."""
+    if not folder and form in ("pdf", "dicom-sr") and sys.stdout.isatty():
         raise ForereadError(f"{form} is not for a terminal. Give a folder with -o.")
-    complete, printed, taken = True, False, set[str]()
+    complete, printed = True, False
     for study, draft in drafts:
         if draft.status != "drafted":
             complete = False
             say(f"{draft.study_id} is {draft.status}: {draft.warnings[0]}")
-        if rendered := _rendered(study, draft, form, language):
-            content, suffix = rendered
-            if folder:
-                (folder / f"{_file_name(draft.study_id, taken)}.{suffix}").write_bytes(content)
-            elif printed and form not in ("text", "jsonl", "fhir"):
+        content = _rendered(study, draft, form, language)
+        if folder:
+            folder.write(draft, content)
+        elif content is not None:
+            if printed and form not in ("text", "jsonl", "fhir"):
                 raise ForereadError(
                     f"Only the first study was written: {form} takes a file each. Give -o."
                 )
-            else:
-                sys.stdout.buffer.write(content + b"\n" * (form in ("text", "fhir")))
-                sys.stdout.flush()
-                printed = True
-    return complete
+            sys.stdout.buffer.write(content + b"\n" * (form in ("text", "fhir")))
+            sys.stdout.flush()
+            printed = True
+    return complete and not (folder and folder.passed_over)
 
 
-def _rendered(
-    study: "Study", draft: Draft, form: Format, language: str
-) -> tuple[bytes, str] | None:
+def suffix_of(form: Format) -> str:
+    if form == "text" or form == "jsonl":
+        return "txt" if form == "text" else form
+    from foreread.exchange.formats import FILE_TYPES
+
+    return FILE_TYPES[form].suffix
+
+
+def _rendered(study: "Study", draft: Draft, form: Format, language: str) -> bytes | None:
     """A study that was not drafted gets no document, which could be filed as its report."""
     if form == "text":
-        return f"{draft}\n".encode(errors="replace"), "txt"
+        return f"{draft}\n".encode(errors="replace")
     if form == "jsonl":
-        return f"{draft.to_json()}\n".encode(errors="replace"), "jsonl"
+        return f"{draft.to_json()}\n".encode(errors="replace")
     if draft.status != "drafted":
         return None
     from foreread.exchange.document import Document
-    from foreread.exchange.formats import FILE_TYPES, render
+    from foreread.exchange.formats import render
 
-    return render(Document.of(draft, study, language), form), FILE_TYPES[form].suffix
-
-
-def _file_name(study_id: str, taken: set[str]) -> str:
-    """An id from a DICOM header may hold anything, and two studies may share one."""
-    safe = (
-        re.sub(r"[^\w.-]", "_", study_id).lstrip(".").encode()[:200].decode(errors="ignore")
-        or "study"
-    )
-    name, copies = safe, 1
-    while name.casefold() in taken:
-        copies += 1
-        name = f"{safe}-{copies}"
-    taken.add(name.casefold())
-    return name
+    return render(Document.of(draft, study, language), form)
 
 
 def with_evidence(draft: Draft) -> str:

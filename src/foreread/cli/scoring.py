@@ -22,6 +22,7 @@ def evaluate(
     html: Annotated[
         Path | None, typer.Option(help="Write a page of scores, curves and the worst drafts here.")
     ] = None,
+    overwrite: options.Overwrite = False,
     by: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="Break the scores down by this column.")
     ] = None,
@@ -36,6 +37,12 @@ def evaluate(
     column: options.Columns = None,
 ) -> None:
     """Score a model on the archive's test split, beside two baselines."""
+    from foreread.draft import NOTICE
+    from foreread.runtime.outputs import Output, check_outputs, write_outputs
+
+    drafts_file = Output(drafts, mark=NOTICE, private=True) if drafts else None
+    page = Output(html, mark="<title>foreread evaluation</title>", private=True) if html else None
+    check_outputs(filter(None, [drafts_file, page]), overwrite)
     uses = {"--radfact": radfact, "--writer server": writer == "server"}
     with options.language_model(llm, llm_model, llm_concurrency, uses, llm_text_only) as helper:
         evaluation = foreread.evaluate(
@@ -46,13 +53,10 @@ def evaluate(
             columns=options.columns(column),
             progress=bar,
         )
-    print(evaluation.to_json() if as_json else evaluation)
+    print(evaluation.to_json() if as_json else evaluation, flush=True)
     lines = "".join(f"{draft.to_json()}\n" for draft in evaluation.drafts)
-    for path, text in ((drafts, lines), (html, evaluation.html)):
-        if path:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch(0o600)
-            path.write_text(text, "utf-8")
+    texts = {drafts_file: lines, page: evaluation.html}
+    write_outputs({file: text.encode() for file, text in texts.items() if file}, overwrite)
 
 
 def ablate(
@@ -60,6 +64,7 @@ def ablate(
     output: Annotated[
         Path, typer.Option("--output", "-o", help="The folder for results. A run resumes from it.")
     ] = Path("ablations"),
+    overwrite: options.Overwrite = False,
     only: Annotated[
         list[str] | None, typer.Option(metavar="TABLE[/ROW]", help="Run only these.")
     ] = None,
@@ -93,6 +98,7 @@ def ablate(
             llm=helper if llm_labels else None,
             judge=helper if radfact else None,
             zero_shot=helper if zero_shot else None,
+            overwrite=overwrite,
             progress=bar,
         )
     print(ablations.to_json() if as_json else ablations)

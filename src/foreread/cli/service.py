@@ -1,5 +1,7 @@
 """The commands that run the review service and look after its store."""
 
+import os
+from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -111,28 +113,32 @@ def export(
     archive: Annotated[
         Path | None, typer.Option("--with", help="Join them with this earlier archive.")
     ] = None,
+    overwrite: options.Overwrite = False,
     column: options.Columns = None,
 ) -> None:
     """Write the signed reports and their images as an archive that `train` accepts."""
     from foreread.archive.read import read_archive
     from foreread.review.store.database import Store
-    from foreread.review.workflow.export import export_archive
+    from foreread.review.workflow.export import EXPORT_FOLDER, export_archive
 
+    EXPORT_FOLDER.check(output, overwrite)
     earlier = (
         read_archive(archive, options.columns(column), learning=False).studies if archive else ()
     )
-    signed, amended = export_archive(Store(store), output, earlier, bar)
+    signed, amended = export_archive(Store(store), output, earlier, bar, overwrite)
     say(f"Wrote {signed:,} signed studies and {len(earlier):,} earlier ones to {output}.")
     if amended:
         say(f"Left out, since an addendum corrects them: {amended:,}.")
 
 
-def backup(store: options.StorePath, output: options.NewFolder) -> None:
+def backup(
+    store: options.StorePath, output: options.NewFolder, overwrite: options.Overwrite = False
+) -> None:
     """Copy a store, even while it is served. To restore, serve the copy with --store."""
     from foreread.review.store.backup import back_up
     from foreread.review.store.database import Store
 
-    say(f"Copied {back_up(Store(store), output, bar):,} studies to {output}.")
+    say(f"Copied {back_up(Store(store), output, bar, overwrite):,} studies to {output}.")
 
 
 def forget(
@@ -145,20 +151,26 @@ def forget(
     from foreread.model.forget import clear_cache, without_patient
     from foreread.review.store.database import Store
     from foreread.review.store.forget import forget_patient
+    from foreread.runtime.atomic import locked, real_path
 
     if not patient.strip() or not (store or model):
         raise typer.BadParameter("give a patient's id, and --store, --model or both")
     reviewed = Store(store) if store else None
-    cut = {path: without_patient(folder.read(path), patient.strip()) for path in model or ()}
-    removed = forget_patient(reviewed, patient.strip(), clear_cache) if reviewed else 0
-    if reviewed:
-        say(f"{store}: {removed} removed. Backups and exported archives still have them.")
-    for path, (contents, count, digests) in cut.items():
-        if count:
-            clear_cache(digests)
-            folder.write(path, contents)
-        removed += count
-        say(f"{path}: {count} removed.")
+    with ExitStack() as held:
+        # A save that ended between reading a model and writing it back would be undone.
+        for place in sorted({real_path(path) for path in model or ()}):
+            if os.access(place.parent, os.W_OK):
+                held.enter_context(locked(place))
+        cut = {path: without_patient(folder.read(path), patient.strip()) for path in model or ()}
+        removed = forget_patient(reviewed, patient.strip(), clear_cache) if reviewed else 0
+        if reviewed:
+            say(f"{store}: {removed} removed. Backups and exported archives still have them.")
+        for path, (contents, count, digests) in cut.items():
+            if count:
+                clear_cache(digests)
+                folder.rewrite(path, contents)
+            removed += count
+            say(f"{path}: {count} removed.")
     if any(count for _, count, _ in cut.values()):
         say(
             "Trained weights still reflect this patient. Remove them from the archive, train "

@@ -21,6 +21,7 @@ from foreread.model import folder
 from foreread.model.cases import thumbnail_name
 from foreread.model.folder import ModelContents
 from foreread.model.state import ReportModel
+from foreread.runtime.arguments import Paths, each_path
 from foreread.runtime.parallel import one_thread
 from foreread.runtime.progress import Progress, silent
 from foreread.study import File, Floats, Study
@@ -52,9 +53,12 @@ class Model:
         if self._writer == "server" and not llm:
             raise SettingsError("The server writer needs a server. Name one with --llm URL.")
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the model folder, whole or not at all, readable by its owner alone."""
-        folder.write(Path(path), self.contents)
+    def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the model folder, whole or not at all, readable by its owner alone.
+
+        It replaces an earlier model, but an edited file of one only with `overwrite`.
+        """
+        folder.write(Path(path), self.contents, overwrite)
 
     def draft(self, study: str | PathLike[str]) -> Draft:
         """Draft the study in a folder, a zip or one file."""
@@ -64,14 +68,13 @@ class Model:
             return Draft(Path(study).name, "refused", (reason,))
         return next(self.draft_studies([first]))[1]
 
-    def draft_all(self, paths: Iterable[str | PathLike[str]]) -> Iterator[Draft]:
+    def draft_all(self, paths: Paths) -> Iterator[Draft]:
         """A draft for each study in `paths`, in order. A PACS export may hold many."""
         return (draft for _, draft in self.draft_studies(self.find_studies(paths)))
 
-    def find_studies(self, paths: Iterable[str | PathLike[str]]) -> Iterator[Study]:
-        return (
-            study for path in paths for study in find_studies(Path(path), self.state.most_images)
-        )
+    def find_studies(self, paths: Paths) -> Iterator[Study]:
+        most = self.state.most_images
+        return (study for path in each_path(paths) for study in find_studies(path, most))
 
     def draft_studies(self, studies: Iterable[Study]) -> Iterator[tuple[Study, Draft]]:
         drafter = self.drafter

@@ -9,7 +9,8 @@ from foreread.archive.tables.columns import plain_word
 from foreread.archive.tables.rows import TABLE_SUFFIXES, readings
 from foreread.errors import FileError, SettingsError
 from foreread.model.plan import Plan
-from foreread.runtime.spreadsheet import write_rows
+from foreread.runtime.outputs import Output, check_outputs, write_outputs
+from foreread.runtime.spreadsheet import csv_bytes
 from foreread.study import File
 from foreread.training.labels import Labelling
 
@@ -24,9 +25,15 @@ _RATINGS = {
 _SYNONYM = "same as (label number)"
 
 
-def write_sheets(labelling: Labelling, folder: Path, plan: Plan) -> None:
-    if existing := [*_files(folder, _REPORTS), *_files(folder, _LABELS)]:
-        raise SettingsError(f"{existing[0]} exists and may hold ratings. Move it away first.")
+def check_sheets(folder: Path, overwrite: bool) -> None:
+    """A rated copy in another format is in the way too, since only the newest is read."""
+    for stem in (_REPORTS, _LABELS):
+        for path in sorted({folder / f"{stem}.csv", *_files(folder, stem)}):
+            check_outputs([_output(path)], overwrite)
+
+
+def write_sheets(labelling: Labelling, folder: Path, plan: Plan, overwrite: bool) -> None:
+    check_sheets(folder, overwrite)
     layout, taxonomy = labelling.layout, labelling.taxonomy
     reports = list(labelling.reports.values())
     sampled = random.Random(plan.seed).sample(reports, min(_SAMPLE, len(reports)))
@@ -39,17 +46,15 @@ def write_sheets(labelling: Labelling, folder: Path, plan: Plan) -> None:
             for label in sorted(names)
         ]
         rows.append((report.text(layout), "\n".join(labels) or "(none)", "", ""))
-    write_rows(folder / f"{_REPORTS}.csv", rows)
     names = [
         _named(s.name, label) for s in layout.sections for label in taxonomy.labels(s.name)[:-1]
     ]
-    write_rows(
-        folder / f"{_LABELS}.csv",
-        [
-            ("number", "label", _header("validity"), _SYNONYM),
-            *((str(number), name, "", "") for number, name in enumerate(names, 1)),
-        ],
-    )
+    numbered = [
+        ("number", "label", _header("validity"), _SYNONYM),
+        *((str(number), name, "", "") for number, name in enumerate(names, 1)),
+    ]
+    sheets = {_REPORTS: csv_bytes(rows), _LABELS: csv_bytes(numbered)}
+    write_outputs({_output(folder / f"{stem}.csv"): sheets[stem] for stem in sheets}, overwrite)
 
 
 def read_audit(folder: Path) -> dict[str, float]:
@@ -64,6 +69,10 @@ def read_audit(folder: Path) -> dict[str, float]:
         **{f"validity_{r}": share for r, share in _shares(labels, "validity").items()},
         "redundancy": _redundancy(labels),
     }
+
+
+def _output(path: Path) -> Output:
+    return Output(path, advice="It may hold ratings.")
 
 
 def _header(field: str) -> str:

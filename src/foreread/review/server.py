@@ -23,7 +23,7 @@ from foreread.exchange.receiver import TITLE, receiving
 from foreread.exchange.sending import sender
 from foreread.review.accounts import Accounts
 from foreread.review.service import Service
-from foreread.review.store.database import Store
+from foreread.review.store.database import SERVING_LOCK, Store
 from foreread.review.web.app import application
 from foreread.review.workflow import queue
 from foreread.review.workflow.drafting import StudyDrafter
@@ -109,7 +109,7 @@ def _keep(store: Store, quiet: float, path: Path, title: str) -> None:
 def _claim(store: Store, running: ExitStack) -> None:
     """One service a store. Uploads are spooled inside it, so none is left in a shared folder."""
     try:
-        running.enter_context(filelock.FileLock(store.folder / "serving.lock", timeout=0))
+        running.enter_context(filelock.FileLock(store.folder / SERVING_LOCK, timeout=0))
     except filelock.Timeout as error:
         raise ForereadError(f"Another foreread is serving {store.folder}.") from error
     shutil.rmtree(store.scratch)

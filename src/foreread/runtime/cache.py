@@ -5,20 +5,23 @@ import json
 import os
 import shutil
 import sqlite3
-import tempfile
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import platformdirs
+from pydantic import ByteSize
 
 from foreread.errors import ModelError
+from foreread.runtime.atomic import beside, locked, write_whole
 
 # The cache's folder for tuned models and their checkpoints.
 TUNING = "tuning"
 # The share of the free space that one job may plan to take.
 _FULLEST = 0.9
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 
 def cache_folder() -> Path:
@@ -31,9 +34,15 @@ def check_room(needed: int, job: str) -> None:
     free = shutil.disk_usage(cache_folder()).free
     if needed > _FULLEST * free:
         raise ModelError(
-            f"{job} needs {needed / 1e9:,.1f} GB in {cache_folder()}, and {free / 1e9:,.1f} GB is "
-            "free. Free some space, or set FOREREAD_CACHE to a folder on a larger disk."
+            f"{job} needs {size_text(needed / _FULLEST)} free in {cache_folder()}, which has "
+            f"{size_text(free)}. Free some space, or set FOREREAD_CACHE to a folder on a larger "
+            "disk."
         )
+
+
+def size_text(size: float) -> str:
+    """A number of bytes in the unit that suits it, such as "16.3 MB"."""
+    return ByteSize(size).human_readable(decimal=True, separator=" ")
 
 
 def tuning_folder(*values: object) -> Path:
@@ -43,10 +52,40 @@ def tuning_folder(*values: object) -> Path:
     return folder
 
 
-def write_whole(path: Path, data: bytes) -> None:
-    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as partial:
-        partial.write(data)
-    Path(partial.name).replace(path)
+def seal(path: Path) -> None:
+    """Note the checksums of a finished file or folder of the cache, for `keep_if_sound`."""
+    write_whole(beside(path, "sha256"), _checksums(path))
+
+
+def keep_if_sound(path: Path) -> bool:
+    """Whether it is as it was sealed. If not it is deleted, for its maker to make again."""
+    with suppress(OSError):
+        if beside(path, "sha256").read_bytes() == _checksums(path):
+            return True
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
+    return False
+
+
+def cached_file(path: Path, make: Callable[[], bytes]) -> bytes:
+    """The file's contents, made first if it is missing or damaged."""
+    with locked(path):
+        if not keep_if_sound(path):
+            write_whole(path, make())
+            seal(path)
+        return path.read_bytes()
+
+
+def _checksums(path: Path) -> bytes:
+    files = sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
+    return "".join(f"{file_digest(file)}  {file.name}\n" for file in files).encode()
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def fingerprint(*values: object) -> str:
@@ -61,20 +100,18 @@ def source_stamp(name: str) -> object:
 
 
 class KeyValueCache:
-    """Bytes by key, in one file of the cache that threads and processes may share."""
+    """Bytes by key, in one file of the cache, or of `folder`, that threads and processes may share.
 
-    def __init__(self, name: str) -> None:
-        self.path = cache_folder() / f"{name}.sqlite"
-        self.path.touch(mode=0o600)
+    A damaged file is started afresh.
+    """
+
+    def __init__(self, name: str, folder: Path | None = None) -> None:
+        self.path = (folder or cache_folder()) / f"{name}.sqlite"
         self._lock = threading.Lock()
-        self._database = sqlite3.connect(
-            self.path, 60, isolation_level=None, check_same_thread=False
-        )
-        self._run("PRAGMA page_size = 16384")
-        self._run("PRAGMA journal_mode = WAL")
-        self._run("PRAGMA synchronous = NORMAL")
-        self._run("PRAGMA secure_delete = ON")
-        self._run("CREATE TABLE IF NOT EXISTS shelf (key TEXT PRIMARY KEY, value BLOB)")
+        try:
+            self._open()
+        except sqlite3.Error as error:
+            self._mend(error)
 
     def get(self, key: str) -> bytes | None:
         value: bytes | None = self._run("SELECT value FROM shelf WHERE key = ?", key)
@@ -100,12 +137,37 @@ class KeyValueCache:
         self._database.close()
 
     def _run(self, statement: str, *values: str | bytes) -> Any:
-        try:
-            with self._lock:
+        with self._lock:
+            try:
                 row = self._database.execute(statement, values).fetchone()
-        except sqlite3.Error as error:
-            raise ModelError(
-                f"Cannot use the cache {self.path}: {error}. Free some space or delete it, or set "
-                "FOREREAD_CACHE to another folder."
-            ) from error
+            except sqlite3.Error as error:
+                self._mend(error)
+                # The caller may be counting on entries that it saw before.
+                raise ModelError(
+                    f"The cache {self.path} was damaged, and has been emptied. Try again."
+                ) from error
         return row[0] if row else None
+
+    def _open(self) -> None:
+        self.path.touch(mode=0o600)
+        self._database = sqlite3.connect(
+            self.path, 60, isolation_level=None, check_same_thread=False
+        )
+        self._database.executescript(
+            "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+            "PRAGMA secure_delete = ON;"
+            "CREATE TABLE IF NOT EXISTS shelf (key TEXT PRIMARY KEY, value BLOB)"
+        )
+
+    def _mend(self, error: sqlite3.Error) -> None:
+        """Start the file afresh if the error shows damage, and raise if it does not."""
+        if getattr(error, "sqlite_errorname", "").startswith(_DAMAGE):
+            self._database.close()
+            for suffix in ("", "-wal", "-shm"):
+                Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+            with suppress(sqlite3.Error):
+                return self._open()
+        raise ModelError(
+            f"Cannot use the cache {self.path}: {error}. Free some space or delete it, or set "
+            "FOREREAD_CACHE to another folder."
+        ) from error

@@ -1,15 +1,16 @@
-"""Write a table that a spreadsheet will open as it was meant."""
+"""A table that a spreadsheet will open as it was meant."""
 
 import csv
+import io
 from collections.abc import Sequence
-from pathlib import Path
 
 
-def write_rows(path: Path, rows: Sequence[Sequence[str]]) -> None:
+def csv_bytes(rows: Sequence[Sequence[str]]) -> bytes:
+    table = io.StringIO(newline="")
+    csv.writer(table).writerows(map(_as_text, row) for row in rows)
+    text = table.getvalue()
     # The byte-order mark is what makes Excel read Chinese as Chinese.
-    plain = all(cell.isascii() for row in rows for cell in row)
-    with path.open("w", encoding="utf-8" if plain else "utf-8-sig", newline="") as table:
-        csv.writer(table).writerows(map(_as_text, row) for row in rows)
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
 def _as_text(cell: str) -> str:

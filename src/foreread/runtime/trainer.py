@@ -10,6 +10,7 @@ import torch
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArguments
 
 from foreread.errors import ModelError
+from foreread.runtime.cache import keep_if_sound, seal
 from foreread.runtime.devices import device, precision
 from foreread.runtime.progress import Progress
 from foreread.runtime.schedule import Schedule
@@ -84,8 +85,8 @@ class _OneDeviceEach(TrainingArguments):
 
 
 def _last_whole(checkpoints: Path) -> str | None:
-    """The trainer writes a checkpoint's state last, so one without it was interrupted."""
-    whole = [state.parent for state in checkpoints.glob("checkpoint-*/trainer_state.json")]
+    """The last checkpoint that was neither interrupted nor damaged since."""
+    whole = filter(keep_if_sound, list(checkpoints.glob("checkpoint-*")))
     last = max(whole, key=lambda folder: int(folder.name.partition("-")[2]), default=None)
     return str(last) if last else None
 
@@ -110,4 +111,8 @@ class _Watch(TrainerCallback):
             control.should_save |= due[0]
 
     def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        if torch.distributed.is_initialized():  # each process adds a file of its own
+            torch.distributed.barrier()
+        if state.is_world_process_zero:
+            seal(Path(args.output_dir, f"checkpoint-{state.global_step}"))
         self._saved = time.monotonic()

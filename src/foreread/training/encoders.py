@@ -9,7 +9,8 @@ import numpy as np
 from foreread.errors import ArchiveError, needs_extra
 from foreread.language.taxonomy.findings import Taxonomy
 from foreread.model.plan import Plan
-from foreread.runtime.cache import source_stamp, tuning_folder, write_whole
+from foreread.runtime.atomic import write_whole
+from foreread.runtime.cache import keep_if_sound, seal, source_stamp, tuning_folder
 from foreread.runtime.progress import Progress
 from foreread.study import Flags, Floats
 from foreread.training.features import fill_cache, reduce
@@ -74,10 +75,11 @@ def tune_encoders(
         settings, source_stamp(settings.encoder), constants, plan.seed, digests, described
     )
     paths = [folder / f"encoder-{n}.onnx" for n in range(count)]
-    if not all(path.exists() for path in paths):
+    if not all(map(keep_if_sound, paths)):
         backbones = tune(examples, count, settings, constants, plan.seed, folder, progress)
         for path, backbone in zip(paths, progress(backbones, "Exporting", count), strict=True):
             write_whole(path, export_trunk(backbone, None))
+            seal(path)
         shutil.rmtree(folder / "checkpoints", ignore_errors=True)
     trunks, reduced = [Trunk(path.read_bytes()) for path in paths], []
     known = {image.file: digest for image, digest in zip(training_set.images, digests, strict=True)}

@@ -12,7 +12,7 @@ from foreread.archive.problems import Problem
 from foreread.archive.splits import patient_groups
 from foreread.errors import ArchiveError, FileError
 from foreread.model.plan import Plan
-from foreread.runtime.cache import check_room
+from foreread.runtime.cache import check_room, size_text
 from foreread.runtime.parallel import in_order
 from foreread.runtime.progress import Progress
 from foreread.study import File, Floats, Image, Indices, Study
@@ -113,7 +113,7 @@ def fill_cache(
     new = [i for i in images if i.file not in digests or not cache.has(digests[i.file])]
     needed = len(new) * cache.bytes_a_frame
     check_room(needed, f"Encoding {len(new):,} images")
-    unusable, work = {}, f"Encoding images ({needed / 1e9:,.2f} GB of cache)"
+    unusable, work = {}, f"Encoding images ({size_text(needed)} of cache)"
     for encoded in progress(encode(new, trunk, cache), work, len(new)):
         if encoded.error:
             unusable[encoded.image] = encoded.error

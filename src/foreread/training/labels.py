@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -20,12 +20,16 @@ from foreread.language.taxonomy.findings import OTHER, Taxonomy
 from foreread.language.taxonomy.mining import mine_taxonomy
 from foreread.llm.client import Llm
 from foreread.model.plan import Plan
+from foreread.runtime.outputs import Output, write_outputs
 from foreread.runtime.progress import Progress, silent
-from foreread.runtime.spreadsheet import write_rows
+from foreread.runtime.settings import settings_output
+from foreread.runtime.spreadsheet import csv_bytes
 from foreread.study import Study
-from foreread.training.taxonomy_page import write_taxonomy_page
+from foreread.training.taxonomy_page import taxonomy_page
 
 _MOST_WITHOUT_BODY = 0.2  # of the reports; past it the layout is misread, not a few reports
+_TAXONOMY, _LABELS, _PAGE = "taxonomy.yaml", "labels.csv", "taxonomy.html"
+_COLUMNS = ("study_id", "section", "finding")
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,8 @@ class Labelling:
 
     `reports` are those that were learned from, without names or rare words. `labels` holds every
     report's labels, by study and then by section. `parts` has them again for each study that has
-    several fetuses or numbered lesions, or a finding outside its sections.
+    several fetuses or numbered lesions, or a finding outside its sections. `mined` is false if the
+    taxonomy was given.
     """
 
     layout: Layout
@@ -44,6 +49,7 @@ class Labelling:
     parts: dict[str, dict[tuple[str, str], set[str]]]
     problems: tuple[Problem, ...]
     by_llm: bool = False
+    mined: bool = True
 
     @cached_property
     def labeller(self) -> ReportLabeller:
@@ -76,13 +82,31 @@ class Labelling:
         }
         return Counter(sorted(text for _, text in used))
 
-    def save(self, folder: Path | str) -> None:
+    def save(self, folder: Path | str, *, overwrite: bool = False) -> None:
         """Write taxonomy.yaml, labels.csv, and taxonomy.html on which to correct the taxonomy."""
-        folder = Path(folder)
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.taxonomy.save(folder / "taxonomy.yaml")
-        write_rows(folder / "labels.csv", [("study_id", "section", "finding"), *self.rows()])
-        write_taxonomy_page(self, folder / "taxonomy.yaml")
+        contents = {
+            _TAXONOMY: self.taxonomy.to_yaml().encode(),
+            _LABELS: csv_bytes([_COLUMNS, *self.rows()]),
+            _PAGE: taxonomy_page(self).encode(),
+        }
+        outputs = label_outputs(Path(folder), None if self.mined else self.taxonomy)
+        write_outputs({output: contents[output.path.name] for output in outputs}, overwrite)
+
+
+def label_outputs(folder: Path, given: Taxonomy | None) -> list[Output]:
+    """The files that `Labelling.save` writes. One that holds the `given` taxonomy is left out."""
+    path = folder / _TAXONOMY
+    taxonomy = replace(
+        settings_output(path) if given else Output(path),
+        other_sources="was not mined",
+        mark="foreread train --taxonomy",
+        advice="It may hold corrections: to use them, pass it with --taxonomy.",
+    )
+    return [
+        *([] if given and given.is_held_by(path) else [taxonomy]),
+        Output(folder / _LABELS, mark=",".join(_COLUMNS)),
+        Output(folder / _PAGE, mark="<title>foreread</title>", private=True),
+    ]
 
 
 def label_archive(
@@ -112,6 +136,7 @@ def label_studies(
         raise SettingsError(
             f"The taxonomy is in '{taxonomy.language}', and the reports are in '{rules.code}'."
         )
+    mined = taxonomy is None
     reader = ReportReader(studies, rules, plan.min_shared, taxonomy)
     layout = find_layout(list(map(reader.blanked, studies)), rules, plan.min_patients, organ_names)
     if taxonomy:
@@ -141,8 +166,8 @@ def label_studies(
             if report.subjects or report.unplaced
         }
     reports = {report.study_id: report for report in shareable[: len(studies)]}
-    problems += _too_few_abnormal(reports, labels, layout, taxonomy, plan.min_patients)
-    return Labelling(layout, taxonomy, reports, labels, parts, tuple(problems), bool(llm))
+    problems += _unlearnable(reports, labels, layout, taxonomy, plan.min_patients)
+    return Labelling(layout, taxonomy, reports, labels, parts, tuple(problems), bool(llm), mined)
 
 
 def _parts(
@@ -174,24 +199,40 @@ def _lost_bodies(studies: Sequence[Study], reports: Sequence[Report]) -> list[Pr
     return problems
 
 
-def _too_few_abnormal(
+def _unlearnable(
     reports: dict[str, Report],
     labels: dict[str, Labels],
     layout: Layout,
     taxonomy: Taxonomy,
     fewest: int,
 ) -> Iterator[Problem]:
-    for name in (section.name for section in layout.sections):
-        abnormal = taxonomy.abnormal(name)
-        patients = {
-            r.patient_id for key, r in reports.items() if labels[key].get(name, set()) & abnormal
-        }
-        if (len(patients) < fewest or len(abnormal) == 1) and name != layout.general:
-            what = (
-                f"too few abnormal cases to learn from: {len(patients)} patients have one, and no "
-                f"finding has the {fewest} that it needs"
+    """The sections that lack abnormal cases, named findings or normal cases."""
+    for name in (section.name for section in layout.sections if section.name != layout.general):
+        where, abnormal = f"section '{name}'" if name else "reports", taxonomy.abnormal(name)
+        written = [key for key in reports if name in labels[key]]
+        ill = [key for key in written if labels[key][name] & abnormal]
+        patients = len({reports[key].patient_id for key in ill})
+        if patients < fewest:
+            yield Problem(
+                where,
+                f"too few abnormal cases to learn from: it takes {fewest} patients with an "
+                f"abnormality, and the archive has {patients}",
             )
-            yield Problem(f"section '{name}'" if name else "reports", what)
+        elif abnormal == {OTHER}:
+            yield Problem(
+                where,
+                f"drafts cannot say what is abnormal: {patients:,} patients have an abnormality, "
+                f"but none has a name in the taxonomy, where mining puts only a finding that "
+                f"{fewest} of them share",
+            )
+        if ill and len(ill) == len(written):
+            # Where no router picks out a section's images, a report that omits it counts as normal.
+            omitted = " if it has images of its own," * (len(written) < len(reports))
+            yield Problem(
+                where,
+                f"none of the {len(written):,} studies is normal, so{omitted} a model trained on "
+                "them cannot tell normal images from abnormal ones; add normal studies",
+            )
 
 
 def _check_sections(taxonomy: Taxonomy, layout: Layout) -> None:

@@ -12,7 +12,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from itertools import pairwise, takewhile
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from foreread.language.labeller import Reading, phrase_of
@@ -47,12 +46,12 @@ class _Occurrence(NamedTuple):
     end: int
 
 
-def write_taxonomy_page(labelling: "Labelling", saved: Path) -> None:
-    """Write the page beside the `saved` taxonomy, whose header the corrected file will keep."""
+def taxonomy_page(labelling: "Labelling") -> str:
+    """The page's HTML. The file that it saves has the same header as one that `label` writes."""
     taxonomy = labelling.taxonomy
     sections = [_SectionWording(labelling, section.name) for section in labelling.layout.sections]
     by_name = {section.name: section for section in sections}
-    header = takewhile(lambda line: line.startswith("#"), saved.read_text("utf-8").splitlines())
+    header = takewhile(lambda line: line.startswith("#"), taxonomy.to_yaml().splitlines())
     archive = taxonomy.model_dump(mode="json") | {
         "format": FORMAT,
         "header": list(header),
@@ -63,7 +62,7 @@ def write_taxonomy_page(labelling: "Labelling", saved: Path) -> None:
         "unknown": [clause for section in sections for clause in section.not_understood()],
     }
     script, style = "\n".join(map(_template, _SCRIPTS)), _template("page.css")
-    html = page(
+    return page(
         "foreread.training",
         "taxonomy.html",
         archive=archive,
@@ -72,9 +71,6 @@ def write_taxonomy_page(labelling: "Labelling", saved: Path) -> None:
         script_hash=_policy_hash(script),
         style_hash=_policy_hash(style),
     )
-    path = saved.with_suffix(".html")
-    path.touch(mode=0o600)  # it holds patient text, and its folder may be one that others can read
-    path.write_text(html, "utf-8")
 
 
 class _SectionWording:

@@ -9,7 +9,7 @@ from foreread.errors import needs_extra
 from foreread.model.plan import Plan
 from foreread.model.state import ReportModel
 from foreread.retrieval.gate import is_routed, rank_confidence
-from foreread.runtime.cache import source_stamp, tuning_folder
+from foreread.runtime.cache import keep_if_sound, seal, source_stamp, tuning_folder
 from foreread.runtime.progress import Progress
 from foreread.training.labels import Labelling
 from foreread.training.training_set import TrainingSet
@@ -63,4 +63,7 @@ def tune_writer(
     folder = tuning_folder(
         settings, source_stamp(settings.model), plan.seed, training_set.features.digests, texts
     )
-    return train_writer(examples, settings, plan.seed, folder, progress)
+    tuned = folder / "writer"
+    if not keep_if_sound(tuned):
+        seal(train_writer(examples, settings, plan.seed, folder, progress))
+    return tuned

@@ -8,11 +8,12 @@ import numpy as np
 import PIL.Image
 
 from foreread.archive.phantom.images import ORGANS, draw
-from foreread.errors import ArchiveError
+from foreread.runtime.folders import FolderKind
 from foreread.runtime.progress import Progress, silent
 
 # A test study with one anomaly and one organ that was not imaged.
 SHOWCASE = "phantom-showcase"
+_FOLDER = FolderKind("phantom", (f"images/{SHOWCASE}",), r"images|(reports|images)\.csv")
 
 # Of each organ. Most sections are normal, as in a clinic.
 _ANOMALY_RATE = 0.11
@@ -101,10 +102,16 @@ def write_phantom(
     organs: Sequence[str] = tuple(ORGANS),
     seed: int = 0,
     progress: Progress = silent,
+    overwrite: bool = False,
 ) -> None:
     """Write an archive of `studies` studies, one in ten for testing, and the showcase."""
-    if folder.exists() and any(folder.iterdir()):
-        raise ArchiveError(f"{folder} is not empty. Choose a new folder.")
+    with _FOLDER.replacing(folder, overwrite) as fresh:
+        _draw_archive(fresh, studies, organs, seed, progress)
+
+
+def _draw_archive(
+    folder: Path, studies: int, organs: Sequence[str], seed: int, progress: Progress
+) -> None:
     random = np.random.default_rng(seed)
     reports, images = (
         [["study_id", "patient_id", "split", "report"]],

@@ -17,7 +17,9 @@ from foreread.evaluation.scoring import share
 from foreread.evaluation.test_set import TestSet
 from foreread.llm.client import Llm
 from foreread.model.plan import Plan
-from foreread.runtime.cache import fingerprint, write_whole
+from foreread.runtime.atomic import write_whole
+from foreread.runtime.cache import fingerprint
+from foreread.runtime.outputs import Output, check_outputs, refusal, write_outputs
 from foreread.runtime.progress import Progress
 from foreread.training.features import file_digests
 
@@ -26,6 +28,10 @@ _SHOWN = (
     *("r@1", "r@5", "routed", "bleu4", "cider", "macro_f1", "micro_f1"),
     *("abnormal_accuracy", "normal_accuracy", "balanced_accuracy", "radfact_f1"),
 )
+_SIDES = ("before", "after")
+
+# A row's result on each side of the verifier: its scores, and each study's id and text.
+Outcome = dict[str, tuple[Scores, list[tuple[str, str]]]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +65,7 @@ def run_ablations(
     settings: object,
     judge: Llm | None,
     folder: Path,
+    overwrite: bool,
     progress: Progress,
 ) -> Ablations:
     """`chosen` are tables, or rows as TABLE/ROW. `settings` is whatever else decides a result."""
@@ -67,6 +74,11 @@ def run_ablations(
         raise SettingsError(
             f"There is no table or row '{min(unknown)}'. The tables are {', '.join(TABLES)}."
         )
+    rows = {key: row for key, row in rows.items() if key[0] in chosen or "/".join(key) in chosen}
+    drafts = {(*key, side): _drafts_output(folder, *key, side) for key in rows for side in _SIDES}
+    as_json = Output(folder / "ablations.json", mark='"before": ', private=True)
+    as_markdown = Output(folder / "ablations.md", mark="| row | verifier |", private=True)
+    check_outputs([as_json, as_markdown, *drafts.values()], overwrite)
     digests = file_digests(archive.studies, progress)
     contents = fingerprint(
         archive.studies, archive.examples, list(digests.values()), version("foreread")
@@ -75,29 +87,49 @@ def run_ablations(
     for part in ("rows", "drafts"):
         (folder / part).mkdir(0o700, parents=True, exist_ok=True)
     for (table, name), row in rows.items():
-        if table in chosen or f"{table}/{name}" in chosen:
-            kept = folder / "rows" / f"{fingerprint(contents, settings, plan, row)}.json"
-            if not kept.exists():
-                write_whole(
-                    kept, json.dumps(_run(runner(), row, plan, judge), default=asdict).encode()
-                )
-            done = json.loads(kept.read_bytes())
-            result.tables.setdefault(table, {})[name] = {
-                side: {key: Score(**score) for key, score in outcome["scores"].items()}
-                for side, outcome in done.items()
-            }
-            for side, outcome in done.items():
-                lines = (
-                    json.dumps({"study_id": s, "text": t}, ensure_ascii=False)
-                    for s, t in outcome["texts"]
-                )
-                stem = re.sub(r"\W+", "-", f"{table} {name} {side}").lower()
-                write_whole(
-                    folder / "drafts" / f"{stem}.jsonl", "".join(f"{x}\n" for x in lines).encode()
-                )
-    write_whole(folder / "ablations.json", result.to_json().encode())
-    write_whole(folder / "ablations.md", f"{result}\n".encode())
+        kept = folder / "rows" / f"{fingerprint(contents, settings, plan, row)}.json"
+        if (outcome := _kept_outcome(kept, overwrite)) is None:
+            write_whole(kept, json.dumps(_run(runner(), row, plan, judge), default=asdict).encode())
+            outcome = _outcome(kept)
+        result.tables.setdefault(table, {})[name] = {side: outcome[side][0] for side in _SIDES}
+        write_outputs(
+            {drafts[table, name, side]: _json_lines(outcome[side][1]) for side in _SIDES}, overwrite
+        )
+    write_outputs(
+        {as_json: result.to_json().encode(), as_markdown: f"{result}\n".encode()}, overwrite
+    )
     return result
+
+
+def _drafts_output(folder: Path, table: str, row: str, side: str) -> Output:
+    stem = re.sub(r"\W+", "-", f"{table} {row} {side}").lower()
+    return Output(folder / "drafts" / f"{stem}.jsonl", mark='{"study_id": ', private=True)
+
+
+def _json_lines(texts: list[tuple[str, str]]) -> bytes:
+    lines = (json.dumps({"study_id": s, "text": text}, ensure_ascii=False) for s, text in texts)
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+def _kept_outcome(path: Path, overwrite: bool) -> Outcome | None:
+    """None if the row has to be run."""
+    try:
+        return _outcome(path) if path.exists() else None
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        if overwrite:
+            return None
+        raise refusal(path, "is damaged or was edited") from error
+
+
+def _outcome(path: Path) -> Outcome:
+    done = json.loads(path.read_bytes())
+    return {
+        side: (
+            {name: Score(**score) for name, score in done[side]["scores"].items()},
+            [(study, text) for study, text in done[side]["texts"]],
+        )
+        for side in _SIDES
+    }
 
 
 def _run(
@@ -105,7 +137,7 @@ def _run(
 ) -> dict[str, dict[str, object]]:
     plan = plan.changed(row.changes)
     written, tests = runner.write(row, plan), runner.tests(plan)
-    return {side: _side(side, written, tests, judge) for side in ("before", "after")}
+    return {side: _side(side, written, tests, judge) for side in _SIDES}
 
 
 def _side(

@@ -11,7 +11,8 @@ from pydantic import Field, model_validator
 from foreread.language.parse.phrases import phrases
 from foreread.language.rules.lexicon import Lexicon, extended, languages, lexicon
 from foreread.language.rules.words import REASSURING
-from foreread.runtime.settings import Settings, write_yaml
+from foreread.runtime.outputs import write_outputs
+from foreread.runtime.settings import Settings, settings_output, yaml_text
 
 FORMAT: Final = 2
 OTHER = "other finding"
@@ -114,10 +115,13 @@ class Taxonomy(Settings):
         findings = [finding for finding in self.of(section) if not finding.variant]
         return {name for f in findings for name in (f.name, *map(f.label, f.qualifiers))} | {OTHER}
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path | str, *, overwrite: bool = False) -> None:
+        write_outputs({settings_output(Path(path)): self.to_yaml().encode()}, overwrite)
+
+    def to_yaml(self) -> str:
         """In the present format, and without the keys that have their usual value."""
         values = self.model_dump(mode="json", exclude_defaults=True, exclude={"format"})
-        write_yaml(path, {"format": FORMAT} | values, _GUIDE)
+        return yaml_text({"format": FORMAT} | values, _GUIDE)
 
 
 def names_something(wording: str, rules: Lexicon) -> bool:

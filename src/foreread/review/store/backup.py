@@ -1,23 +1,27 @@
 """Copy a store while it is in use. The copy is itself a store, to serve or to copy back."""
 
-import tempfile
 from contextlib import closing
 from pathlib import Path
 
 from foreread.archive.files import digest
-from foreread.errors import ForereadError
-from foreread.review.store.database import Store
+from foreread.errors import ForereadError, OutputError
+from foreread.review.store.database import DATABASE, SERVING_LOCK, Store
+from foreread.runtime.folders import FolderKind
 from foreread.runtime.progress import Progress
 from foreread.study import File
 
+_FOLDER = FolderKind("store", (DATABASE,), rf"files|scratch|{DATABASE}(-wal|-shm|-journal)?")
 
-def back_up(store: Store, folder: Path, progress: Progress) -> int:
+
+def back_up(store: Store, folder: Path, progress: Progress, overwrite: bool = False) -> int:
     """The database goes first: every file that it names was on the disk before it was named."""
-    if folder.exists():
-        raise ForereadError(f"{folder} exists. Choose a new folder.")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as scratch:
-        copy = Store(Path(scratch, "store"), create=True)
+    if (folder / SERVING_LOCK).exists() or (folder.exists() and folder.samefile(store.folder)):
+        raise OutputError(
+            f"{folder} is a store in its own right, and may have reports that no other has. "
+            "Choose another path: even --overwrite leaves it alone."
+        )
+    with _FOLDER.replacing(folder, overwrite) as fresh:
+        copy = Store(fresh, create=True)
         with closing(store.connect()) as source, closing(copy.connect()) as target:
             source.backup(target)
             digests = [key for (key,) in target.execute("SELECT DISTINCT digest FROM files")]
@@ -28,5 +32,4 @@ def back_up(store: Store, folder: Path, progress: Progress) -> int:
                 raise ForereadError(
                     f"{store.path(key)} is damaged. Restore it from an earlier backup."
                 )
-        copy.folder.rename(folder)
     return int(count)

@@ -16,6 +16,8 @@ from foreread.study import File
 Database = sqlite3.Connection
 
 DATABASE = "review.sqlite"
+# Held by the service that is running on the store.
+SERVING_LOCK = "serving.lock"
 _WAIT_SECONDS = 60  # for the writer before, which may be listing thousands of files
 
 

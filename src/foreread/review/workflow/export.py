@@ -2,7 +2,8 @@
 
 import json
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,8 +13,13 @@ from foreread.errors import ForereadError
 from foreread.language.rules.lexicon import lexicon
 from foreread.review.store import audit, files, reports, studies
 from foreread.review.store.database import Store
+from foreread.runtime.folders import FolderKind, is_empty_folder
 from foreread.runtime.progress import Progress
 from foreread.study import Image, Study
+
+EXPORT_FOLDER = FolderKind(
+    "signed-report", ("images.jsonl", "reports.jsonl"), r"images|(images|reports)\.jsonl"
+)
 
 
 class ExportCounts(NamedTuple):
@@ -24,17 +30,29 @@ class ExportCounts(NamedTuple):
 
 
 def export_archive(
-    store: Store, folder: Path, earlier: Iterable[Study], progress: Progress
+    store: Store,
+    folder: Path,
+    earlier: Iterable[Study],
+    progress: Progress,
+    overwrite: bool = False,
 ) -> ExportCounts:
     """Write the signed studies to `folder`, together with the `earlier` ones of an archive."""
-    if folder.exists() and any(folder.iterdir()):
-        raise ForereadError(f"{folder} is not empty. Choose a new folder.")
     with store.reading() as database:
         counts = reports.count_by_study(database)
     signed = list(_signed(store, [study for study, count in counts.items() if count == 1]))
     if not signed:
         raise ForereadError(f"{store.folder} has no signed report without an addendum.")
-    everything, report_rows, image_rows = [*earlier, *signed], [], []
+    # An empty folder is filled where it is: it may be a mounted disk, which cannot be swapped.
+    in_place = is_empty_folder(folder)
+    with nullcontext(folder) if in_place else EXPORT_FOLDER.replacing(folder, overwrite) as fresh:
+        _write_archive([*earlier, *signed], fresh, progress)
+    with store.writing() as database:
+        audit.record(database, audit.TERMINAL, "exported signed reports", detail=str(len(signed)))
+    return ExportCounts(len(signed), len(counts) - len(signed))
+
+
+def _write_archive(everything: Sequence[Study], folder: Path, progress: Progress) -> None:
+    report_rows, image_rows = [], []
     for number, study in enumerate(progress(everything, "Copying studies", len(everything))):
         (folder / "images" / str(number)).mkdir(0o700, parents=True)
         folder.chmod(0o700)
@@ -55,9 +73,6 @@ def export_archive(
     for name, rows in (("images", image_rows), ("reports", report_rows)):
         lines = (f"{json.dumps(record, ensure_ascii=False)}\n" for record in rows)
         (folder / f"{name}.jsonl").write_text("".join(lines), "utf-8")
-    with store.writing() as database:
-        audit.record(database, audit.TERMINAL, "exported signed reports", detail=str(len(signed)))
-    return ExportCounts(len(signed), len(counts) - len(signed))
 
 
 def _signed(store: Store, numbers: Iterable[int]) -> Iterator[Study]:

@@ -9,9 +9,9 @@ from foreread.errors import ModelError, needs_extra
 from foreread.runtime.cache import (
     KeyValueCache,
     cache_folder,
+    cached_file,
     fingerprint,
     source_stamp,
-    write_whole,
 )
 from foreread.study import Floats, Patches
 from foreread.vision.trunk.session import Features, Trunk
@@ -24,13 +24,15 @@ _KINDS = _DESCRIPTORS, _PATCHES, _THUMBNAIL = "dpt"
 
 def cached_trunk(name: str, size: int, depths: Sequence[float]) -> bytes:
     path = cache_folder() / f"trunk-{fingerprint(_RECIPE, source_stamp(name), size, depths)}.onnx"
-    if not path.exists():
+
+    def export() -> bytes:
         with needs_extra("train"):
             from foreread.vision.trunk.backbone import Backbone
             from foreread.vision.trunk.export import export_trunk
 
-        write_whole(path, export_trunk(Backbone(name, size), depths))
-    return path.read_bytes()
+        return export_trunk(Backbone(name, size), depths)
+
+    return cached_file(path, export)
 
 
 class ImageCache:
