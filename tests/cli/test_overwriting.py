@@ -175,6 +175,14 @@ def test_an_edited_model_is_kept_and_train_says_so_before_reading(saved_by, name
     model.save("model")
 
 
+def test_a_model_is_saved_through_a_link_and_a_circle_of_links_is_refused():
+    Path("current").symlink_to(shutil.copytree(MODEL, "model"))
+    foreread.load(MODEL).save("current")
+    assert Path("current").is_symlink() and "copies" in Path("model/manifest.json").read_text()
+    Path("circle").symlink_to("circle")
+    refused("circle", "train", "no-archive", "-o", "circle")
+
+
 def test_a_folder_of_the_users_is_not_taken_for_a_writer():
     shutil.copytree(MODEL, "model")
     notes = mine("model/encoder-notes.onnx")

@@ -2,10 +2,10 @@
 
 import shutil
 from contextlib import closing
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from making import write_files
 
 from foreread.errors import ModelError
 from foreread.runtime.cache import KeyValueCache, check_room, keep_if_sound, seal
@@ -55,6 +55,16 @@ def test_a_damaged_folder_is_deleted(folder, damage):
     assert not keep_if_sound(folder / "writer") and not (folder / "writer").exists()
 
 
+def test_tuning_resumes_from_the_last_sound_checkpoint(folder, damage):
+    from foreread.runtime.trainer import _last_whole
+
+    for step in (10, 20, 100):
+        write_files(folder, {f"checkpoint-{step}/weights": "weights"})
+        seal(folder / f"checkpoint-{step}")
+    damage(folder / "checkpoint-100" / "weights")
+    assert _last_whole(folder) == str(folder / "checkpoint-20")
+
+
 def test_a_damaged_database_starts_afresh(damage):
     damage(filled())
     with closing(KeyValueCache("kept")) as entries:
@@ -64,7 +74,7 @@ def test_a_damaged_database_starts_afresh(damage):
 
 
 def test_damage_that_shows_only_in_use_is_told_once():
-    path: Path = filled()
+    path = filled()
     whole = path.read_bytes()
     path.write_bytes(whole[:16384] + b"x" * (len(whole) - 16384))
     with closing(KeyValueCache("kept")) as entries:

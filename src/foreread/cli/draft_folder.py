@@ -9,7 +9,7 @@ from pathlib import Path
 from foreread.cli.terminal import say
 from foreread.draft import NOTICE, Draft
 from foreread.errors import InTheWayError
-from foreread.runtime.outputs import Output, check_creatable, check_outputs, write_outputs
+from foreread.runtime.outputs import Output, check_outputs, write_outputs
 from foreread.runtime.progress import silent
 from foreread.study import Study
 from foreread.training.features import file_digests
@@ -30,7 +30,6 @@ class DraftFolder:
         self._taken = set[str]()
         self._waiting = deque[Output]()
         self.passed_over = 0
-        check_creatable(folder / f"study.{suffix}")
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def admit(self, studies: Iterable[Study]) -> Iterator[Study]:

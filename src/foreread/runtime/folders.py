@@ -34,7 +34,7 @@ class FolderKind:
     def check(self, path: Path, overwrite: bool) -> None:
         """Raise unless one can be written at `path`. `overwrite` replaces only one of this kind."""
         self.tidy(path)
-        if path.exists() and not is_empty_folder(path):
+        if os.path.lexists(real_path(path)) and not is_empty_folder(path):
             if not all((path / mark).exists() for mark in self.marks):
                 raise OutputError(
                     f"{path} exists and is not a {self.name} folder. Choose another path: even "
