@@ -77,6 +77,8 @@ class Labeller:
                 sites = [phrase.site] if phrase.site else []
                 if not (sites and phrase.only_deviates and finding.site is None):
                     sites.insert(0, finding.site)  # type: ignore[arg-type]
+                if not phrase.site and lexicon(taxonomy.language).sites(wording):
+                    sites = [None]  # type: ignore[list-item]  # it is read whole, site and all
                 self._entries[phrase.term] += [_Entry(finding, s) for s in dict.fromkeys(sites)]
         # With a grade, as in "trace regurgitation", normal wording overrules a finding's term.
         self._normal: set[tuple[Term, frozenset[str]]] = {

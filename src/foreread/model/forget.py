@@ -17,7 +17,7 @@ from foreread.model.section import SectionModel
 from foreread.model.state import ReportModel
 from foreread.runtime.cache import TUNING, KeyValueCache, cache_folder
 from foreread.vision.trunk.cache import forget_images
-from foreread.writing.phrasebook.book import collect_phrasebook
+from foreread.writing.phrasebook.book import CaseText, collect_phrasebook
 
 
 def without_patient(contents: ModelContents, patient: str) -> tuple[ModelContents, int, set[str]]:
@@ -67,7 +67,9 @@ def _section(writing: ReportModel, name: str, gone: set[str]) -> SectionModel:
     if len(kept) == len(section.cases):
         return section
     texts, impressions = ([own[n] for n in kept] for own in (section.texts, section.impressions))
-    book = collect_phrasebook(texts, impressions, section.own_template, writing.taxonomy, name)
+    labels = map(section.columns.chosen, section.truth[kept])
+    written = list(map(CaseText, texts, impressions, labels))
+    book = collect_phrasebook(written, section.own_template, writing.taxonomy, name)
     changes = {
         "cases": tuple(section.cases[n] for n in kept),
         "truth": section.truth[kept],

@@ -8,13 +8,14 @@ import numpy as np
 
 from foreread.language.taxonomy.findings import Taxonomy
 from foreread.model.section import USUAL_SHARE
-from foreread.writing.phrasebook.book import collect_phrasebook
+from foreread.vision.heads.columns import LabelColumns
+from foreread.writing.phrasebook.book import CaseText, collect_phrasebook
 
 # Cases that a phrasebook is learned from, which bounds the time to open a large model.
 _READ_CASES = 1500
 
 
-def from_format_1(state: dict[str, Any]) -> dict[str, Any]:
+def from_format_1(state: dict[str, Any], arrays: dict[str, Any]) -> dict[str, Any]:
     """`model.json` in the present format. Its phrasebooks are learned from its cases' text.
 
     That format has no case's impression, and counts a study's images but not a section's.
@@ -33,6 +34,8 @@ def from_format_1(state: dict[str, Any]) -> dict[str, Any]:
         lines = [line[0] for line in old["wording"]["lines"]]
         cases = old["wording"]["cases"]
         texts = [" ".join("".join(lines[n] + end for n, end in case).split()) for case in cases]
+        labels = map(LabelColumns(old["labels"]).chosen, arrays[old["truth"]][:_READ_CASES])
+        written = [CaseText(text, "", own) for text, own in zip(texts, labels, strict=False)]
         own_organ = writing["coverage"][name]["organs"] is not None
         images = [
             len(state["cases"][case][2]) / (organs[case] if own_organ else 1)
@@ -46,7 +49,7 @@ def from_format_1(state: dict[str, Any]) -> dict[str, Any]:
             "texts": texts,
             "impressions": [""] * len(texts),
             "own_template": "",
-            "phrasebook": collect_phrasebook(texts[:_READ_CASES], [], "", taxonomy, name),
+            "phrasebook": collect_phrasebook(written, "", taxonomy, name),
             "usual_images": math.ceil(np.quantile(images, USUAL_SHARE) / modalities),
             "abnormal_percentiles": old["decision"]["abnormal"],
             "best_f1": old["decision"]["thresholds"],

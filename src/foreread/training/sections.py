@@ -17,7 +17,7 @@ from foreread.vision.heads.attention_training import PatchBags
 from foreread.vision.heads.calibration import threshold
 from foreread.vision.heads.classifier_training import ClassifierData, train_classifier
 from foreread.vision.heads.columns import LabelColumns
-from foreread.writing.phrasebook.book import collect_phrasebook
+from foreread.writing.phrasebook.book import CaseText, collect_phrasebook
 
 # A modality that this share of a section's cases have is expected: without it, a draft is
 # uncertain.
@@ -67,16 +67,16 @@ def train_section(
     judged = np.sort(random.permutation(np.flatnonzero(images.unseen))[:_MOST_JUDGED])
     probabilities, true = probabilities[judged], truth[judged]
     caught = columns.abnormal(probabilities)[columns.abnormal(true)]
-    texts, impressions = [case.text for case in cases], [case.impression for case in cases]
+    written = [CaseText(case.text, case.impression, case.labels) for case in cases]
     counts = [np.bincount([modality for _, modality in bag]).max() for bag in images.bags.cases]
     model = SectionModel(
         labels=tuple(labels),
         cases=tuple(case.key for case in cases),
         truth=truth,
-        texts=tuple(texts),
-        impressions=tuple(impressions),
+        texts=tuple(case.text for case in cases),
+        impressions=tuple(case.impression for case in cases),
         own_template=own_template,
-        phrasebook=collect_phrasebook(texts, impressions, own_template, taxonomy, name),
+        phrasebook=collect_phrasebook(written, own_template, taxonomy, name),
         usual_images=int(np.quantile(counts, USUAL_SHARE, method="higher")),
         fusion=fusion,
         classifier=classifier,

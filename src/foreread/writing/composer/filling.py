@@ -59,6 +59,11 @@ class Filled:
     def text(self) -> str:
         return "".join(part.text for part in self.parts)
 
+    @property
+    def claimed(self) -> str:
+        """The text with a plain blank for all that is left open, such as a clause that asks."""
+        return "".join("[blank]" if p.gap and not p.filled else p.text for p in self.parts)
+
 
 class Filler:
     """Fills any of an entry's wordings for one statement. `slots` has each value's slot."""

@@ -144,7 +144,7 @@ class FindingWriter:
         site = self._findings[subject].site if subject in self._findings else None
         ranked = self._chooser(subject).ranked(wanted) if subject in self._entries else iter(())
         for filled in islice(ranked, _ATTEMPTS):
-            if self._verifier.allows(filled.text, site, stated):
+            if self._verifier.allows(filled.claimed, site, stated):
                 return self._completed(filled, wanted)
         names = sorted(name for name, _ in wanted.required if self.subject(name) == subject)
         if not names:

@@ -25,7 +25,11 @@ def joined(pieces: Sequence[Piece], rules: Lexicon, ends_with_stop: bool) -> lis
     for last, piece in zip((None, *pieces), pieces, strict=False):
         text, marks = piece.statement.text, [p and _is_mark(p) for p in (last, piece)]
         continues = last and not marks[0] and rules.organ(last.site) == rules.organ(piece.site)
-        unnamed = rules.topic_carries and piece.site and not (marks[1] or rules.sites(text))
+        unnamed = (
+            rules.topic_carries
+            and piece.site
+            and not (marks[1] or rules.sites(text) or piece.site in text)
+        )
         if unnamed and not continues:
             text = f"{piece.site}{text}"  # the clause that named it is gone
         joins = last and continues and rules.topic_carries and not marks[1]
@@ -33,7 +37,7 @@ def joined(pieces: Sequence[Piece], rules: Lexicon, ends_with_stop: bool) -> lis
         if last and joins and parting == rules.comma:
             if last.statement.kind == "finding" and rules.comma in last.statement.text:
                 parting = "；"  # or this would seem to describe that lesion
-            else:
+            elif piece.statement.cases:
                 text = _without_repeats(text, texts[-1], rules)
         texts.append(text)
         partings.append(parting)

@@ -1,6 +1,7 @@
 """One section's phrasebook: all that the composer knows of how the archive writes."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from typing import NamedTuple
 
 from foreread.language.labeller import Labeller
 from foreread.language.taxonomy.findings import OTHER, Taxonomy
@@ -12,6 +13,14 @@ from foreread.writing.phrasebook.template import Normal, Placement, TemplateLear
 
 # Cases that are read. More would teach little, and take long on a large archive.
 _MOST_CASES = 20_000
+
+
+class CaseText(NamedTuple):
+    """A case's blanked section and impression, and the labels that it was trained with."""
+
+    text: str
+    impression: str
+    labels: Set[str]
 
 
 class Style(Stored):
@@ -41,19 +50,18 @@ class Phrasebook(Stored):
 
 
 def collect_phrasebook(
-    texts: Sequence[str],
-    impressions: Sequence[str],
+    cases: Sequence[CaseText],
     own_template: str,
     taxonomy: Taxonomy,
     section: str,
 ) -> Phrasebook:
-    """From the blanked text and impression of each case, and the clinic's own template, if any."""
+    """From a section's cases, and the clinic's own template if it gave one."""
     labeller, rules = Labeller(taxonomy, section), taxonomy.rules
-    texts, impressions = texts[:_MOST_CASES], impressions[:_MOST_CASES]
-    *cases, own = passages([*texts, own_template], labeller)
+    texts, impressions, known = zip(*cases[:_MOST_CASES], strict=True)
+    *cut, own = passages([*texts, own_template], labeller)
     findings, abnormal = taxonomy.of(section), taxonomy.abnormal(section)
     names = {finding.name for finding in findings} | {OTHER}
-    labels = [labeller.labels(text) & names for text in texts]
+    labels = [(labeller.labels(t) | given) & names for t, given in zip(texts, known, strict=True)]
     normal = {number for number, found in enumerate(labels) if found.isdisjoint(abnormal)}
     organs = {finding.name: rules.organ(finding.site) for finding in findings}
     given = [passage for passage in own if not passage.subjects]
@@ -68,17 +76,17 @@ def collect_phrasebook(
             has_normal=learner.has_normal,
         )
 
-    usual = style(dict(enumerate(cases)))
-    style_of = [0] * len(cases) if given else sort_by_style(cases, usual.template)
+    usual = style(dict(enumerate(cut)))
+    style_of = [0] * len(cut) if given else sort_by_style(cut, usual.template)
     others = (
-        style({at: case for at, case in enumerate(cases) if style_of[at] == number})
+        style({at: case for at, case in enumerate(cut) if style_of[at] == number})
         for number in range(1, max(style_of) + 1)
     )
     slots = {finding.name: finding.slot for finding in findings}
     # An impression speaks of every section, and only some of it of this one's findings.
     concluded = [
         [p for p in case if not {*found, *map(slots.get, found)}.isdisjoint(p.subjects)]
-        for case, found in zip(passages(impressions, labeller), labels, strict=False)
+        for case, found in zip(passages(impressions, labeller), labels, strict=True)
     ]
     stopped = sum(rules.stop.strip() in text for text in texts)
     return Phrasebook(
