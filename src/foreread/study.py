@@ -51,3 +51,4 @@ class Study:
     group: str = ""  # its value in a column that was named as the group
     skipped: int = 0  # files beside its images that are not images
     names: tuple[str, ...] = ()  # of its patient and staff, where the archive gives them
+    examined: tuple[str, ...] = ()  # what its DICOM headers say it is of, which may hold a name

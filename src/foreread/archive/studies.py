@@ -97,4 +97,5 @@ class StudyMaker:
             record.where,
             group=record.group,
             names=tuple(dict.fromkeys(names)),
+            examined=tuple(dict.fromkeys(header.examined for header in headers)),
         )

@@ -11,6 +11,7 @@ from typing import Literal
 from foreread import limits
 from foreread.archive.grouping import find_studies
 from foreread.draft import Draft
+from foreread.drafting.admission import Admission
 from foreread.drafting.drafter import Drafter
 from foreread.drafting.heatmap import heat_map
 from foreread.drafting.observe import Observation, observe
@@ -96,7 +97,9 @@ class Model:
         for study in behind:
             images = progress(islice(encoded, len(study.images)), "Looking", len(study.images))
             with one_thread():
-                observation = observe(images, self.state, self.contents.tuned, moved or {})
+                observation = observe(
+                    images, self.state, self._admission, self.contents.tuned, moved or {}
+                )
             yield study, observation
 
     def thumbnail(self, case: str, section: str) -> bytes:
@@ -148,6 +151,10 @@ class Model:
 
             return MultimodalWriter(self.contents.writer, shown)
         return None
+
+    @cached_property
+    def _admission(self) -> Admission:
+        return Admission(self.state, self.trunk)
 
     def _row(self, case: str, section: str) -> int:
         model = self.state.writing.sections.get(section) if self.state.writing else None

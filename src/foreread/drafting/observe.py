@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
+from foreread.drafting.admission import Admission
 from foreread.model.state import ModelState
 from foreread.study import Floats, Image, Patches
 from foreread.vision.heads.router import assign
@@ -40,11 +43,24 @@ class Observation:
     set_aside: list[str] = field(default_factory=list)
 
 
+class _Candidate(NamedTuple):
+    """An image that is drafted from unless the study as a whole speaks against it."""
+
+    observed: ObservedImage
+    summary: Floats
+    digest: str
+    identified: bool
+
+
 def observe(
-    encoded: Iterable[Encoded], state: ModelState, tuned: Sequence[Trunk], moved: Mapping[str, str]
+    encoded: Iterable[Encoded],
+    state: ModelState,
+    admission: Admission,
+    tuned: Sequence[Trunk],
+    moved: Mapping[str, str],
 ) -> Observation:
     """`moved` gives the organ of each image that a clinician has placed."""
-    observation = Observation()
+    observation, candidates = Observation(), []
     for encoding in encoded:
         name, (descriptors, patches) = encoding.image.file.name, encoding.features
         if encoding.error:
@@ -54,13 +70,13 @@ def observe(
             observation.set_aside.append(f"{name} was set aside: it is blank.")
             continue
         observation.digests.append(encoding.digest)
-        distances = state.familiarity.distance(descriptors)
-        familiar = distances <= state.familiarity.foreign
-        if not familiar.any():
+        if part := admission.other_anatomy(encoding.examined):
             observation.set_aside.append(
-                f"{name} was set aside: it is unlike the images that the model learned from."
+                f"{name} was set aside: its header says that it shows the {part}, which the "
+                "model's archive never had."
             )
             continue
+        familiar = admission.familiar_frames(descriptors)
         vector, patches = state.projection(descriptors[familiar].mean(0)), patches[familiar]
         chances = _organ_chances(vector, patches, state, moved.get(name))
         modality = state.modality_of(vector, patches)
@@ -69,16 +85,40 @@ def observe(
             described = tuned[encoder].read(encoding.image.file).descriptors
             vector = state.tuned[encoder](described[familiar].mean(0))
         attention_sums = _attention_sums(patches, chances, modality, state)
-        unusual = bool(distances.min() > state.familiarity.unusual)
-        observation.images.append(
-            ObservedImage(encoding.image, vector, chances, modality, unusual, attention_sums)
-        )
+        observed = ObservedImage(encoding.image, vector, chances, modality, False, attention_sums)
+        summary = admission.summary(descriptors[familiar])
+        candidates.append(_Candidate(observed, summary, encoding.digest, encoding.identified))
+    if candidates:
+        observation.images = _admitted(candidates, admission, observation.set_aside)
     if observation.images and state.organ_router:
         chances = np.stack([observed.chances for observed in observation.images])
         organs = assign(chances, state.organ_router.opening_cost).tolist()
         for observed, organ in zip(observation.images, organs, strict=True):
             observed.organ = organ
     return observation
+
+
+def _admitted(
+    candidates: Sequence[_Candidate], admission: Admission, set_aside: list[str]
+) -> list[ObservedImage]:
+    """The images to draft from, judged as one study. `set_aside` is given why the rest are not."""
+    familiar, unusual = admission.judge(np.stack([candidate.summary for candidate in candidates]))
+    for candidate, warned in zip(candidates, unusual.tolist(), strict=True):
+        candidate.observed.unusual = warned
+    set_aside += [
+        f"{candidate.observed.image.file.name} was set aside: it is unlike the images that the "
+        "model learned from, and may show another part of the body."
+        for candidate in compress(candidates, ~familiar)
+    ]
+    kept = list(compress(candidates, familiar))
+    if not all(candidate.identified for candidate in kept):
+        # A copy of a file is not one more picture.
+        pictures = {candidate.digest: candidate.observed for candidate in kept}.values()
+        names = [picture.image.file.name for picture in pictures]
+        if reason := admission.several_patients(names, [p.modality for p in pictures]):
+            set_aside.insert(0, reason)
+            return []
+    return [candidate.observed for candidate in kept]
 
 
 def _organ_chances(

@@ -59,6 +59,7 @@ class ModelState(Stored):
     organ_router: ImageRouter | None
     modality_router: ImageRouter | None
     writing: ReportModel | None
+    body_parts: tuple[str, ...] = ()  # that the archive's DICOM headers name
 
     def modality_of(self, vector: Floats, patches: Patches) -> int:
         router = self.modality_router

@@ -11,9 +11,10 @@ from foreread.archive.files import digest
 from foreread.archive.problems import Problem
 from foreread.archive.splits import patient_groups
 from foreread.errors import ArchiveError, FileError
+from foreread.language.body_parts import body_parts
 from foreread.model.plan import Plan
 from foreread.runtime.cache import check_room
-from foreread.runtime.parallel import in_order
+from foreread.runtime.parallel import in_order, one_thread
 from foreread.runtime.progress import Progress
 from foreread.study import File, Floats, Image, Indices, Study
 from foreread.vision.familiarity import Familiarity, fit_familiarity
@@ -45,6 +46,12 @@ class ImageFeatures:
     vectors: Floats
     projection: Projection
     familiarity: Familiarity
+
+    @property
+    def body_parts(self) -> tuple[str, ...]:
+        """Those that the studies' DICOM headers name."""
+        texts = {text for study in self.studies for text in study.examined}
+        return tuple(sorted({part for text in texts for part in body_parts(text)}))
 
 
 def file_digests(studies: Iterable[Study], progress: Progress) -> dict[File, str]:
@@ -83,10 +90,11 @@ def extract_features(
         )
     keys = [digests[image.file] for study in studies for image in study.images]
     chosen, sample = _sample(keys, trunk, cache, plan)
-    owners = np.repeat(groups, [len(study.images) for study in studies])
-    familiarity = fit_familiarity(
-        sample[:, -trunk.parts[-1] :], owners[chosen], [keys[n] for n in chosen], trunk
-    )
+    owners = np.repeat(np.arange(len(studies)), [len(study.images) for study in studies])[chosen]
+    with one_thread():
+        familiarity = fit_familiarity(
+            sample[:, -trunk.parts[-1] :], [keys[n] for n in chosen], owners, groups[owners], trunk
+        )
     projection = fit_projection(sample, trunk.parts, plan.dimensions)
     del sample
     return ImageFeatures(
@@ -110,7 +118,9 @@ def fill_cache(
     progress: Progress,
 ) -> dict[Image, str]:
     """Encode the images that the cache lacks. Gives why each unusable one is so."""
-    new = [i for i in images if i.file not in digests or not cache.has(digests[i.file])]
+    new = [
+        i for i in images if i.file not in digests or not cache.is_current(digests[i.file], i.file)
+    ]
     needed = len(new) * cache.bytes_a_frame
     check_room(needed, f"Encoding {len(new):,} images")
     unusable, work = {}, f"Encoding images ({needed / 1e9:,.2f} GB of cache)"

@@ -144,6 +144,7 @@ class Training:
             organ_router=training_set.organs.router,
             modality_router=training_set.modalities.router,
             writing=writing,
+            body_parts=features.body_parts,
         )
         return ModelContents(state, self._trunk, tuple(tuned.trunks), self._thumbnails, None), tuned
 

@@ -19,6 +19,8 @@ from foreread.study import File
 
 # After the preamble and "DICM" comes the length of the file meta, in the four bytes before this.
 _META_LENGTH_END = 144
+_EXAMINED = ("BodyPartExamined", "StudyDescription", "SeriesDescription")
+_LONGEST_DESCRIPTION = 200  # more than DICOM allows, so it cuts only a malformed one
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +29,8 @@ class Header:
 
     A file of the kind "report" is a structured report, whose text is `report`, or an encapsulated
     PDF. Its `standing` says whether a clinician wrote it. `names` are of the patient and the staff.
+    `examined` is the body part with the study's and series' descriptions. People type those, so it
+    may hold a name, and is never stored.
     """
 
     kind: Literal["image", "report", "other"]
@@ -39,6 +43,7 @@ class Header:
     report: str = ""
     standing: Standing = field(default_factory=Standing)
     names: tuple[str, ...] = ()
+    examined: str = ""
 
     @property
     def patient(self) -> tuple[str, str]:
@@ -122,4 +127,5 @@ def _header(dataset: Dataset) -> Header:
         report=report_text(stated),
         standing=standing_of(dataset, sop_class, stated) if is_document else Standing(),
         names=people_in(dataset),
+        examined=" ".join(text(keyword)[:_LONGEST_DESCRIPTION] for keyword in _EXAMINED).strip(),
     )

@@ -1,6 +1,6 @@
 """A DICOM image's frames as a viewer shows them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
 import numpy as np
@@ -16,7 +16,8 @@ from pydicom.pixels import (
 
 from foreread.archive.dicom.codecs import plugin_for
 from foreread.archive.dicom.header import read_dataset
-from foreread.archive.images.levels import sampled_frames, stretch, to_8_bits
+from foreread.archive.images.levels import check_size, stretch, to_8_bits
+from foreread.archive.images.sampling import FrameReader
 from foreread.errors import FileError
 from foreread.study import Pixels
 
@@ -24,22 +25,26 @@ from foreread.study import Pixels
 _TWO_DIMENSIONAL = 1
 
 
-def dicom_frames(stream: IO[bytes]) -> Iterator[Pixels]:
+def dicom_frames(stream: IO[bytes]) -> tuple[int, FrameReader]:
+    """How many frames the file has, and a way to read some of them."""
     dataset = read_dataset(stream, pixels=False)
     if "Rows" not in dataset:
         raise FileError("it holds no image")
-    frames = sampled_frames(dataset.Rows, dataset.Columns, int(dataset.get("NumberOfFrames") or 1))
-    syntax = dataset.file_meta.get("TransferSyntaxUID")
-    stream.seek(0)
-    source: Any = stream  # read frame by frame, so that a long loop is never in memory whole
-    if len(frames) == 1 or syntax in (None, uid.DeflatedExplicitVRLittleEndian):
-        source = read_dataset(stream, pixels=True)
-        source.file_meta.TransferSyntaxUID = syntax = syntax or _native_syntax(source)
-    plugin = plugin_for(syntax)
-    for number, values in zip(
-        frames, iter_pixels(source, indices=frames, decoding_plugin=plugin), strict=True
-    ):
-        yield _within_regions(_shown(values, dataset, number), dataset)
+    count = int(dataset.get("NumberOfFrames") or 1)
+    check_size(dataset.Rows, dataset.Columns, count)
+
+    def read(numbers: Sequence[int]) -> Iterator[Pixels]:
+        syntax = dataset.file_meta.get("TransferSyntaxUID")
+        stream.seek(0)
+        source: Any = stream  # read frame by frame, so that a long loop is never in memory whole
+        if count == 1 or syntax in (None, uid.DeflatedExplicitVRLittleEndian):
+            source = read_dataset(stream, pixels=True)
+            source.file_meta.TransferSyntaxUID = syntax = syntax or _native_syntax(source)
+        frames = iter_pixels(source, indices=numbers, decoding_plugin=plugin_for(syntax))
+        for number, values in zip(numbers, frames, strict=True):
+            yield _within_regions(_shown(values, dataset, number), dataset)
+
+    return count, read
 
 
 def _native_syntax(dataset: Dataset) -> uid.UID:

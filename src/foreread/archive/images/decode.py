@@ -1,33 +1,60 @@
 """Decode an image file, whatever its format, to the frames that a viewer would show."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import IO
 
 import cv2
 import numpy as np
 import PIL.Image
+import PIL.ImageFile
 import PIL.ImageOps
 
 from foreread.archive.files import kind, opened
 from foreread.archive.images.framing import frame
-from foreread.archive.images.levels import sampled_frames, to_8_bits, to_rgb
+from foreread.archive.images.levels import check_size, to_8_bits, to_rgb
+from foreread.archive.images.sampling import FrameReader, sampled_frames
 from foreread.errors import FileError
 from foreread.study import File, Pixels
 
 # Pillow is held to these, so that a stray file never reaches one of its other decoders.
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP")
+# In pixels: more than any trunk takes, even once the scan is cut out of the picture.
+_LONGEST_SIDE = 1024
 
 
-def decode(file: File, longest_side: int = 1024) -> list[Pixels]:
+def decode(file: File, longest_side: int = _LONGEST_SIDE) -> list[Pixels]:
     """An image file's sampled frames, in 8-bit RGB, shrunk to fit `longest_side`."""
+    with _frames(file) as (count, read):
+        return [to_rgb(pixels, longest_side) for pixels in read(sampled_frames(count, read))]
+
+
+def middle_frame(file: File) -> Pixels:
+    """The scan region of an image, or of the middle of a loop."""
+    with _frames(file) as (count, read):
+        [pixels] = read([count // 2])
+    return frame(to_rgb(pixels, _LONGEST_SIDE))
+
+
+def is_loop(file: File) -> bool:
+    """Whether a file has several frames. None is decoded."""
+    with _frames(file) as (count, _):
+        return count > 1
+
+
+@contextmanager
+def _frames(file: File) -> Iterator[tuple[int, FrameReader]]:
+    """How many frames a file has, and a way to read them. Any failure becomes a `FileError`."""
     is_dicom = kind(file) == "dicom"
     with opened(file) as stream:
         try:
             if is_dicom:
                 from foreread.archive.dicom.pixels import dicom_frames
 
-                return [to_rgb(pixels, longest_side) for pixels in dicom_frames(stream)]
-            return [to_rgb(pixels, longest_side) for pixels in _picture_frames(stream)]
+                yield dicom_frames(stream)
+            else:
+                with PIL.Image.open(stream, formats=_FORMATS) as picture:
+                    yield _picture_frames(picture, stream)
         except FileError:
             raise
         except PIL.Image.DecompressionBombError as error:
@@ -40,25 +67,23 @@ def decode(file: File, longest_side: int = 1024) -> list[Pixels]:
             ) from error
 
 
-def middle_frame(file: File) -> Pixels:
-    """The scan region of an image, or of the middle of a loop."""
-    frames = decode(file)
-    return frame(frames[len(frames) // 2])
+def _picture_frames(picture: PIL.ImageFile.ImageFile, stream: IO[bytes]) -> tuple[int, FrameReader]:
+    # A camera's second JPEG frame is a preview, not another view.
+    count = 1 if picture.format == "MPO" else getattr(picture, "n_frames", 1)
+    check_size(picture.height, picture.width, count)
 
-
-def _picture_frames(stream: IO[bytes]) -> Iterator[Pixels]:
-    with PIL.Image.open(stream, formats=_FORMATS) as picture:
-        # A camera's second JPEG frame is a preview, not another view.
-        frames = 1 if picture.format == "MPO" else getattr(picture, "n_frames", 1)
-        for number in sampled_frames(picture.height, picture.width, frames):
+    def read(numbers: Sequence[int]) -> Iterator[Pixels]:
+        for number in numbers:
             picture.seek(number)
-            sampled_frames(picture.height, picture.width, 1)
-            deep_colour = picture.mode == "RGB" and frames == 1 and ";16" in str(picture.tile)
+            check_size(picture.height, picture.width)
+            deep_colour = picture.mode == "RGB" and count == 1 and ";16" in str(picture.tile)
             yield (
                 _deep_colour(stream)
                 if deep_colour
                 else _shown(PIL.ImageOps.exif_transpose(picture))
             )
+
+    return count, read
 
 
 def _deep_colour(stream: IO[bytes]) -> Pixels:

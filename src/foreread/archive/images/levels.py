@@ -8,20 +8,16 @@ from foreread import limits
 from foreread.errors import FileError
 from foreread.study import Pixels
 
-# Neighbouring frames of a loop are nearly alike, and each costs a pass of the trunk.
-_SAMPLED_FRAMES = 8
 # Of 256. A picture whose top bits span fewer would look flat, so it is stretched instead.
 _FEWEST_LEVELS = 64
 
 
-def sampled_frames(rows: int, columns: int, frames: int) -> list[int]:
-    """The frames of a loop to look at, evenly spread. Raises if the file is past a limit."""
+def check_size(rows: int, columns: int, frames: int = 1) -> None:
+    """Raise if an image file is past a limit."""
     if rows * columns > limits.PIXELS:
         raise FileError(f"it has {columns:,} x {rows:,} pixels; the limit is {limits.PIXELS:,}")
     if frames > limits.FRAMES:
         raise FileError(f"it has {frames:,} frames; the limit is {limits.FRAMES:,}")
-    count = min(frames, _SAMPLED_FRAMES)
-    return [(2 * n + 1) * frames // (2 * count) for n in range(count)]
 
 
 def to_8_bits(values: npt.NDArray[np.generic]) -> Pixels:

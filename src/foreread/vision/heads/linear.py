@@ -15,6 +15,9 @@ class Linear(Stored):
     def __call__(self, vectors: Floats) -> Floats:
         return vectors @ self.weight + self.bias
 
+    def times(self, factor: float) -> "Linear":
+        return Linear(weight=self.weight * factor, bias=self.bias * factor)
+
 
 def sigmoid(scores: Floats) -> Floats:
     probabilities: Floats = 1 / (1 + np.exp(-np.clip(scores, -30, 30)))

@@ -38,7 +38,9 @@ def fit_linear(
     return Linear(weight=weights[:-1], bias=weights[-1])
 
 
-def held_out_scores(fit: Callable[[Flags], Linear], vectors: Floats, folds: Indices) -> Floats:
+def held_out_scores(
+    fit: Callable[[Flags], Callable[[Floats], Floats]], vectors: Floats, folds: Indices
+) -> Floats:
     """Each row's scores from a head that was fitted to the other folds."""
     parts = [fit(folds != fold)(vectors[folds == fold]) for fold in np.unique(folds)]
     return np.concatenate(parts)[np.argsort(np.argsort(folds, kind="stable"))]

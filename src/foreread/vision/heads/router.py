@@ -6,6 +6,7 @@ from foreread.runtime.stored import Stored
 from foreread.study import Floats, Indices, Patches
 from foreread.vision.heads.attention import Attention
 from foreread.vision.heads.linear import Linear, softmax
+from foreread.vision.heads.quadratic import Quadratic
 
 # A class this much less likely than the best is ruled out, so that an image needs attention sums
 # only for the few sections that it may end up in.
@@ -15,12 +16,12 @@ _RULED_OUT = 1e-3
 class ImageRouter(Stored):
     """A classifier that gives each image its organ, or its modality.
 
-    It has `attention`, weighed by `trust`, where the linear head alone made mistakes.
+    It has `attention`, weighed by `trust`, where its `head` alone made mistakes.
     `opening_cost` is the log-odds that a study's images must give for one more organ.
     """
 
     names: tuple[str, ...]
-    head: Linear
+    head: Linear | Quadratic
     attention: Attention | None
     trust: float
     opening_cost: float

@@ -13,6 +13,7 @@ from foreread.vision.heads.attention_settings import AttentionSettings
 from foreread.vision.heads.attention_training import PatchBags, train_attention
 from foreread.vision.heads.linear import Linear, softmax
 from foreread.vision.heads.linear_training import fit_linear, held_out_scores
+from foreread.vision.heads.quadratic import Quadratic, fit_quadratic
 from foreread.vision.heads.router import ImageRouter
 from foreread.vision.heads.training_images import TrainingImages
 
@@ -30,10 +31,12 @@ _LONE_IMAGES_KEPT = 0.97
 # In log-odds, about 55 to 1: however sure the router was in training, an image that clear is
 # enough.
 _MAX_COST = 4.0
-# A linear head with no more than this share of mistakes is not worth the time that attention takes.
+# A head with no more than this share of mistakes is not worth the time that a better one takes.
 _GOOD_ENOUGH = 0.002
-# The weights that are tried for the linear head and for attention, to calibrate their blend.
+# The weights that are tried for the head, to calibrate it.
 _WEIGHTS: list[float] = np.geomspace(0.25, 4, 13).tolist()
+# The same for attention, which may add little to a good head.
+_TRUSTS = [0.125, *_WEIGHTS]
 
 
 def train_router(
@@ -57,27 +60,57 @@ def train_router(
             targets = _balance(
                 softmax(np.where(allowed, _GUESS_SHARPNESS * scores, -np.inf)), allowed, studies
             )
-    scores = _held_out(vectors, targets, folds, _PENALTY)
+    head, scores = _best_head(vectors, targets, folds)
     attention_heads, attention_scores = None, np.zeros_like(scores)
-    if attention and (scores.argmax(1) != targets.argmax(1)).mean() > _GOOD_ENOUGH:
+    if attention and not _good_enough(scores, targets):
         attention_heads, attention_scores = _train_attention(pictures, targets, attention, seed)
 
     def blended(weights: Sequence[float]) -> Floats:
-        return softmax(np.float32(weights[0]) * scores + np.float32(weights[1]) * attention_scores)
+        return np.float32(weights[0]) * scores + np.float32(weights[1]) * attention_scores
 
     sharpness, trust = min(
-        product(_WEIGHTS, _WEIGHTS if attention_heads else [0.0]),
-        key=lambda weights: -(targets * np.log(blended(weights) + 1e-9)).sum(),
+        product(_WEIGHTS, _TRUSTS if attention_heads else [0.0]),
+        key=lambda weights: _loss(blended(weights), targets),
     )
-    head, probabilities = _fit(vectors, targets, _PENALTY), blended((sharpness, trust))
+    probabilities = softmax(blended((sharpness, trust)))
     router = ImageRouter(
         names=tuple(names),
-        head=Linear(weight=head.weight * sharpness, bias=head.bias * sharpness),
+        head=head.times(sharpness),
         attention=attention_heads,
         trust=trust,
         opening_cost=_opening_cost(probabilities, targets.argmax(1), studies),
     )
     return router, probabilities
+
+
+def _best_head(
+    vectors: Floats, targets: Floats, folds: Indices
+) -> tuple[Linear | Quadratic, Floats]:
+    """A linear head or, where that does better, a quadratic one; and its held-out scores.
+
+    An organ's rarer views, such as the lymph nodes of a breast study, may lie nearer to another
+    organ than to its usual views, and then no plane divides the two.
+    """
+    linear = _held_out(vectors, targets, folds, _PENALTY)
+    if not _good_enough(linear, targets):
+        quadratic = held_out_scores(
+            lambda rows: fit_quadratic(vectors[rows], targets[rows]), vectors, folds
+        )
+        if _calibrated_loss(quadratic, targets) < _calibrated_loss(linear, targets):
+            return fit_quadratic(vectors, targets), quadratic
+    return _fit(vectors, targets, _PENALTY), linear
+
+
+def _good_enough(scores: Floats, targets: Floats) -> bool:
+    return bool((scores.argmax(1) != targets.argmax(1)).mean() <= _GOOD_ENOUGH)
+
+
+def _loss(scores: Floats, targets: Floats) -> float:
+    return float(-(targets * np.log(softmax(scores) + 1e-9)).sum())
+
+
+def _calibrated_loss(scores: Floats, targets: Floats) -> float:
+    return min(_loss(np.float32(weight) * scores, targets) for weight in _WEIGHTS)
 
 
 def _train_attention(

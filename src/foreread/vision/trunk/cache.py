@@ -1,11 +1,12 @@
 """The cache of exported trunks, and of what a trunk found in each image."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 
 import numpy as np
 
-from foreread.errors import ModelError, needs_extra
+from foreread.archive.images.decode import is_loop
+from foreread.errors import FileError, ModelError, needs_extra
 from foreread.runtime.cache import (
     KeyValueCache,
     cache_folder,
@@ -13,13 +14,15 @@ from foreread.runtime.cache import (
     source_stamp,
     write_whole,
 )
-from foreread.study import Floats, Patches
+from foreread.study import File, Floats, Patches
 from foreread.vision.trunk.session import Features, Trunk
 
 # Raise this whenever decoding, framing or the export changes what is cached.
 _RECIPE = 2
 # The letter after a digest that says what an entry holds.
-_KINDS = _DESCRIPTORS, _PATCHES, _THUMBNAIL = "dpt"
+_KINDS = _DESCRIPTORS, _PATCHES, _THUMBNAIL, _SAMPLED_BY = "dpts"
+# Change this whenever other frames of a loop are chosen. Still images keep their entries.
+_SAMPLING = b"2"
 
 
 def cached_trunk(name: str, size: int, depths: Sequence[float]) -> bytes:
@@ -47,11 +50,21 @@ class ImageCache:
     def has(self, digest: str) -> bool:
         return self._entries.size(digest + _DESCRIPTORS) is not None
 
+    def is_current(self, digest: str, file: File) -> bool:
+        """Whether the file's features are here and, for a loop, are of the frames chosen now."""
+        if not self.has(digest):
+            return False
+        if self._entries.get(digest + _SAMPLED_BY) == _SAMPLING:
+            return True
+        with suppress(FileError):
+            return not is_loop(file)
+        return False
+
     def frames(self, digest: str) -> int:
         return (self._entries.size(digest + _DESCRIPTORS) or 0) // (2 * self._width)
 
-    def get(self, digest: str) -> Features | None:
-        if not self.has(digest):
+    def get(self, digest: str, file: File) -> Features | None:
+        if not self.is_current(digest, file):
             return None
         descriptors = self.descriptors(digest)
         patches = (
@@ -62,6 +75,7 @@ class ImageCache:
     def put(self, digest: str, features: Features) -> None:
         self._entries.put(digest + _PATCHES, features.patches.tobytes())
         self._entries.put(digest + _DESCRIPTORS, features.descriptors.astype(np.float16).tobytes())
+        self._entries.put(digest + _SAMPLED_BY, _SAMPLING)
 
     def descriptors(self, digest: str) -> Floats:
         kept = np.frombuffer(self._kept(digest + _DESCRIPTORS), np.float16)

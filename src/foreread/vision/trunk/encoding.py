@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from foreread.archive.files import digest
+from foreread.archive.files import digest, kind
 from foreread.errors import FileError
 from foreread.runtime.parallel import in_order
 from foreread.study import Image
@@ -15,13 +15,16 @@ from foreread.vision.trunk.session import Features, Trunk
 class Encoded:
     """An image file's features, or the `error` that prevented them.
 
-    A blank image has features of no frame, and so has one with an error.
+    A blank image has features of no frame, and so has one with an error. `examined` is what its
+    DICOM header says that it is of, and `identified` whether the header says whose it is.
     """
 
     image: Image
     digest: str
     features: Features
     error: str | None = None
+    examined: str = ""
+    identified: bool = False
 
 
 def encode(
@@ -30,13 +33,20 @@ def encode(
     def encode_image(image: Image) -> Encoded:
         try:
             key = digest(image.file)
-            features = cache.get(key) if cache else None
+            features = cache.get(key, image.file) if cache else None
             if features is None:
                 features = trunk.read(image.file)
                 if cache:
                     cache.put(key, features)
+            if kind(image.file) != "dicom":
+                return Encoded(image, key, features)
+            # pydicom is slow to import, and a study of pictures does not need it.
+            from foreread.archive.dicom.header import read_header
+
+            header = read_header(image.file)
         except FileError as error:
             return Encoded(image, "", trunk.describe([]), str(error))
-        return Encoded(image, key, features)
+        identified = any((*header.patient, header.study))
+        return Encoded(image, key, features, examined=header.examined, identified=identified)
 
     return in_order(encode_image, images, trunk.threads)
