@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-_ID = r"[ _#.-]*(?:id|no)?[ _#.-]*([a-z]{0,3}\d+)"
+# An id may start with a letter, but only after a gap: "path1" and "patient_img1" give none.
+_ID = r"(?:[ _#.-]*(?:id|no))?(?:[ _#.-]+[a-z]?)?(\d+)"
 # Only an id that is called one counts, since a bare number may just count the pictures. So may
 # the number that ends "study_2.png", and so a study's id must have more of the name after it.
 _OWNERS = (

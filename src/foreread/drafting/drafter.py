@@ -193,8 +193,8 @@ def _about_images(
     used = {file for assessment in assessed for file in assessment.images}
     warnings = [*study.problems, *observation.damaged, *observation.set_aside]
     warnings += [
-        f"{observed.image.file.name} looks different from most of the archive, as if from "
-        "another site."
+        f"{observed.image.file.name} looks different from most of the archive. It may be from "
+        "another site, or part of the picture may be cut off."
         for observed in observation.images
         if observed.unusual
     ]

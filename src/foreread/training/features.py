@@ -1,5 +1,6 @@
 """The one pass over an archive's training images, and what is fitted to their descriptors."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -38,6 +39,7 @@ class ImageFeatures:
 
     `studies` keep only their usable images. `groups` has a number for each study, the same where
     studies share a patient or a file. `digests` and `vectors` have a row for each image.
+    `body_parts` are those that the DICOM headers name.
     """
 
     studies: list[Study]
@@ -46,12 +48,7 @@ class ImageFeatures:
     vectors: Floats
     projection: Projection
     familiarity: Familiarity
-
-    @property
-    def body_parts(self) -> tuple[str, ...]:
-        """Those that the studies' DICOM headers name."""
-        texts = {text for study in self.studies for text in study.examined}
-        return tuple(sorted({part for text in texts for part in body_parts(text)}))
+    body_parts: tuple[str, ...]
 
 
 def file_digests(studies: Iterable[Study], progress: Progress) -> dict[File, str]:
@@ -97,9 +94,15 @@ def extract_features(
         )
     projection = fit_projection(sample, trunk.parts, plan.dimensions)
     del sample
-    return ImageFeatures(
-        studies, groups, keys, _projected(keys, cache, projection), projection, familiarity
-    )
+    vectors, parts = _projected(keys, cache, projection), _shared_parts(studies, plan)
+    return ImageFeatures(studies, groups, keys, vectors, projection, familiarity, parts)
+
+
+def _shared_parts(studies: Sequence[Study], plan: Plan) -> tuple[str, ...]:
+    """A part that few patients' headers name may be a misfiled study's, and would point to them."""
+    named = {(p, s.patient_id) for s in studies for text in s.examined for p in body_parts(text)}
+    patients = Counter(part for part, _ in named)
+    return tuple(sorted(part for part in patients if patients[part] >= plan.min_shared))
 
 
 def reduce(
@@ -118,9 +121,7 @@ def fill_cache(
     progress: Progress,
 ) -> dict[Image, str]:
     """Encode the images that the cache lacks. Gives why each unusable one is so."""
-    new = [
-        i for i in images if i.file not in digests or not cache.is_current(digests[i.file], i.file)
-    ]
+    new = [i for i in images if i.file not in digests or not cache.has(digests[i.file])]
     needed = len(new) * cache.bytes_a_frame
     check_room(needed, f"Encoding {len(new):,} images")
     unusable, work = {}, f"Encoding images ({size_text(needed)} of cache)"

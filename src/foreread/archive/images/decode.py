@@ -36,12 +36,6 @@ def middle_frame(file: File) -> Pixels:
     return frame(to_rgb(pixels, _LONGEST_SIDE))
 
 
-def is_loop(file: File) -> bool:
-    """Whether a file has several frames. None is decoded."""
-    with _frames(file) as (count, _):
-        return count > 1
-
-
 @contextmanager
 def _frames(file: File) -> Iterator[tuple[int, FrameReader]]:
     """How many frames a file has, and a way to read them. Any failure becomes a `FileError`."""

@@ -1,12 +1,11 @@
 """The cache of exported trunks, and of what a trunk found in each image."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 
 import numpy as np
 
-from foreread.archive.images.decode import is_loop
-from foreread.errors import FileError, ModelError, needs_extra
+from foreread.errors import ModelError, needs_extra
 from foreread.runtime.cache import (
     KeyValueCache,
     cache_folder,
@@ -14,7 +13,7 @@ from foreread.runtime.cache import (
     fingerprint,
     source_stamp,
 )
-from foreread.study import File, Floats, Patches
+from foreread.study import Floats, Patches
 from foreread.vision.trunk.session import Features, Trunk
 
 # Raise this whenever decoding, framing or the export changes what is cached.
@@ -50,23 +49,16 @@ class ImageCache:
         self.bytes_a_frame = 2 * self._width + self._shape[0] * self._shape[1]
 
     def has(self, digest: str) -> bool:
-        return self._entries.size(digest + _DESCRIPTORS) is not None
-
-    def is_current(self, digest: str, file: File) -> bool:
-        """Whether the file's features are here and, for a loop, are of the frames chosen now."""
-        if not self.has(digest):
+        """Whether an image's features are here and, for a loop, are of the frames chosen now."""
+        if self._entries.size(digest + _DESCRIPTORS) is None:
             return False
-        if self._entries.get(digest + _SAMPLED_BY) == _SAMPLING:
-            return True
-        with suppress(FileError):
-            return not is_loop(file)
-        return False
+        return self.frames(digest) <= 1 or self._entries.get(digest + _SAMPLED_BY) == _SAMPLING
 
     def frames(self, digest: str) -> int:
         return (self._entries.size(digest + _DESCRIPTORS) or 0) // (2 * self._width)
 
-    def get(self, digest: str, file: File) -> Features | None:
-        if not self.is_current(digest, file):
+    def get(self, digest: str) -> Features | None:
+        if not self.has(digest):
             return None
         descriptors = self.descriptors(digest)
         patches = (
@@ -77,7 +69,8 @@ class ImageCache:
     def put(self, digest: str, features: Features) -> None:
         self._entries.put(digest + _PATCHES, features.patches.tobytes())
         self._entries.put(digest + _DESCRIPTORS, features.descriptors.astype(np.float16).tobytes())
-        self._entries.put(digest + _SAMPLED_BY, _SAMPLING)
+        if len(features.descriptors) > 1:
+            self._entries.put(digest + _SAMPLED_BY, _SAMPLING)
 
     def descriptors(self, digest: str) -> Floats:
         kept = np.frombuffer(self._kept(digest + _DESCRIPTORS), np.float16)

@@ -16,7 +16,8 @@ class Encoded:
     """An image file's features, or the `error` that prevented them.
 
     A blank image has features of no frame, and so has one with an error. `examined` is what its
-    DICOM header says that it is of, and `identified` whether the header says whose it is.
+    DICOM header says that it is of, and `identified` whether the header names its study. A
+    patient id is not enough, since an anonymiser may give every patient the same one.
     """
 
     image: Image
@@ -33,7 +34,7 @@ def encode(
     def encode_image(image: Image) -> Encoded:
         try:
             key = digest(image.file)
-            features = cache.get(key, image.file) if cache else None
+            features = cache.get(key) if cache else None
             if features is None:
                 features = trunk.read(image.file)
                 if cache:
@@ -46,7 +47,6 @@ def encode(
             header = read_header(image.file)
         except FileError as error:
             return Encoded(image, "", trunk.describe([]), str(error))
-        identified = any((*header.patient, header.study))
-        return Encoded(image, key, features, examined=header.examined, identified=identified)
+        return Encoded(image, key, features, None, header.examined, bool(header.study))
 
     return in_order(encode_image, images, trunk.threads)
