@@ -1,6 +1,5 @@
 """Join a section's views so that a finding in one of them is not outvoted by the others."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,8 +9,16 @@ from foreread.model.section import SectionModel, pool
 from foreread.study import Floats, Indices
 from foreread.vision.heads.columns import LabelColumns
 
-# From fewer views than the archive's cases have, a score is noisier, and counts only from here.
-_CLEAR = 0.8
+# The best few of many normal views often pass even odds by chance, so their odds are divided by
+# this. At 3, more than one thyroid nodule in twenty is lost beside twelve normal views.
+_CHANCE = 2
+# A view stands out if it scores above this, and nine in ten of those that do not are under _ABSENT.
+_PRESENT = 2 / 3
+_ABSENT = 0.05
+_MOST_OTHERS = 0.9
+# In a study of the usual size, the classifier is right more often than a view that stands out. So
+# that view counts for only this, which makes a suggestion and a doubt.
+_SUGGESTED = 0.45
 
 
 class Views:
@@ -34,21 +41,25 @@ class Views:
     def probabilities(self) -> Floats:
         """Each column's probability.
 
-        The classifier learned from cases of a few images. So each abnormality is also judged on
-        the few views that show it best, and its sides and features are read from the same views.
+        The classifier learned from cases of a few images. So in a larger study, each abnormality is
+        also judged on as many views as those had, and its sides and features are read from the same
+        views. One view alone is a poor witness, and is heard only where it stands out.
         """
         sums = None if self._sums is None else np.tensordot(self._shares, self._sums, 1)[None]
         joined: Floats = self._scored(self.pooled[None], sums)[0]
         usual, most = self._model.usual_images, np.bincount(self._modalities).max()
-        sizes = [(n, bar) for n, bar in ((usual, 0), (math.ceil(usual / 2), _CLEAR)) if n < most]
-        if not sizes:
+        if most == 1:
             return joined
         alone, families = self._each_alone(), self._model.classifier.families
-        for size, bar in sizes:
-            chosen = [self._best(alone[:, family[0]], size) for family in families]
+        if most > usual:
+            chosen = [self._best(alone[:, family[0]], usual) for family in families]
             for family, row in zip(families, self._together(chosen), strict=True):
-                if row[family[0]] > max(joined[family[0]], bar):
-                    joined[family] = row[family]
+                seen = row[family[0]]
+                _raise(joined, family, row, seen / (seen + _CHANCE * (1 - seen)))
+        for family in families:
+            if _stands_out(scores := alone[:, family[0]]):
+                counted = scores.max() if most > usual else _SUGGESTED
+                _raise(joined, family, alone[scores.argmax()], counted)
         joined[LabelColumns.ABNORMAL] = max(joined[family[0]] for family in families)
         return joined
 
@@ -77,3 +88,20 @@ class Views:
 
     def _scored(self, pooled: Floats, sums: Floats | None) -> Floats:
         return self._model.classifier.probabilities(self._model.fusion(pooled), sums)
+
+
+def _stands_out(scores: Floats) -> bool:
+    """Whether some views clearly show a finding, and the rest clearly do not."""
+    others = scores[scores <= _PRESENT]
+    return 0 < len(others) < len(scores) and bool(np.quantile(others, _MOST_OTHERS) < _ABSENT)
+
+
+def _raise(joined: Floats, family: Sequence[int], row: Floats, probability: float) -> None:
+    """Raise a finding to this probability, with its sides and features as they are in `row`.
+
+    Chosen views that show no one finding never make a section abnormal, only uncertain.
+    """
+    if family[0] == LabelColumns.ABNORMAL:
+        probability = min(probability, _SUGGESTED)
+    if probability > joined[family[0]]:
+        joined[family] = row[family] * (probability / row[family[0]])
