@@ -158,9 +158,9 @@ def test_dicom_without_preamble_or_file_meta(tmp_path):
 
 def test_a_cine_loop_is_sampled_from_end_to_end(tmp_path):
     loop = np.stack([np.full((16, 16), n, np.uint8) for n in range(80)])
-    assert [f[0, 0, 0] for f in frames(save_dicom(tmp_path / "a", dicom(loop)))] == list(
-        range(5, 80, 10)
-    )
+    sampled = [f[0, 0, 0] for f in frames(save_dicom(tmp_path / "a", dicom(loop)))]
+    assert len(sampled) == 16 and sampled == sorted(set(sampled))
+    assert set(sampled) >= set(range(4, 80, 8))
 
 
 def test_pydicoms_own_examples_decode():

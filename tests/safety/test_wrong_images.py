@@ -6,26 +6,16 @@ import numpy as np
 import PIL.Image
 import PIL.ImageOps
 import pydicom
-from making import read_rows, save_picture, scan
+from making import save_picture, scan
 from sklearn.datasets import load_sample_images
+from studies import drafts_of, held_out_studies, scans, share
 
 import foreread
-from foreread.archive.read import read_archive
 from foreread.vision.trunk.cache import ImageCache
 
 
-def held_out(archive):
-    return [
-        archive / "images" / row["study_id"]
-        for row in read_rows(archive / "reports.csv")
-        if row["split"] == "test"
-    ]
-
-
-def share(model, paths, status):
-    statuses = [draft.status for draft in model.draft_all(paths)]
-    print(f"{statuses.count(status)} of {len(statuses)} {status}")
-    return statuses.count(status) / len(statuses)
+def having(model, paths, status):
+    return share(status, (draft.status == status for draft in model.draft_all(paths)))
 
 
 def test_a_chest_model_refuses_other_modalities(chest_model, real):
@@ -34,7 +24,7 @@ def test_a_chest_model_refuses_other_modalities(chest_model, real):
         for name in ("ultrasound", "eye", "fetal-planes")
         for path in sorted((real / name / "images").iterdir())[:40]
     ]
-    assert share(chest_model, others, "refused") >= 0.99
+    assert having(chest_model, others, "refused") >= 0.99
 
 
 def photographs_blanks_and_noise(folder):
@@ -53,16 +43,16 @@ def photographs_blanks_and_noise(folder):
 
 
 def test_a_chest_model_refuses_photographs_blanks_and_noise(chest_model, tmp_path):
-    assert share(chest_model, photographs_blanks_and_noise(tmp_path), "refused") == 1
+    assert having(chest_model, photographs_blanks_and_noise(tmp_path), "refused") == 1
 
 
 def test_a_phantom_model_refuses_photographs_blanks_and_noise(model, tmp_path):
-    assert share(model, photographs_blanks_and_noise(tmp_path), "refused") == 1
+    assert having(model, photographs_blanks_and_noise(tmp_path), "refused") == 1
 
 
 def test_a_phantom_model_refuses_other_modalities(model):
     examples = Path(pydicom.__file__).parent / "data" / "test_files"
-    assert share(model, [examples / "CT_small.dcm", examples / "MR_small.dcm"], "refused") == 1
+    assert having(model, [examples / "CT_small.dcm", examples / "MR_small.dcm"], "refused") == 1
 
 
 def test_one_phantom_image_opens_its_own_section_and_no_other(model, tmp_path):
@@ -72,45 +62,53 @@ def test_one_phantom_image_opens_its_own_section_and_no_other(model, tmp_path):
         assert assessed == [organ.capitalize()]
 
 
-def test_a_chest_model_drafts_its_own_kind_from_here_and_from_another_hospital(
-    chest_model, real, tmp_path
-):
+def from_another_hospital(pictures, folder):
+    """With contrast, crop, border and resolution changed."""
     random = np.random.default_rng(0)
-    studies = held_out(real / "tb")
-    for study in studies:
-        pixels = np.asarray(PIL.Image.open(next(study.iterdir()))) / 255
-        pixels = pixels ** np.exp(random.uniform(-0.6, 0.6)) * random.uniform(
-            0.6, 0.9
-        ) + random.uniform(0, 0.1)
-        top, left, bottom, right = random.integers(1, 52, 4)
+    for n, path in enumerate(pictures):
+        pixels = np.asarray(PIL.Image.open(path)) / 255
+        gamma, gain = np.exp(random.uniform(-0.6, 0.6)), random.uniform(0.6, 0.9)
+        pixels = pixels**gamma * gain + random.uniform(0, 0.1)
+        top, left, bottom, right = random.integers(1, len(pixels) // 10 + 1, 4)
         picture = PIL.Image.fromarray((255 * pixels[top:-bottom, left:-right]).astype(np.uint8))
         picture = PIL.ImageOps.expand(
             picture, int(random.integers(60)), int(random.choice([0, 60, 255]))
         )
-        PIL.ImageOps.scale(picture, random.uniform(0.35, 2.5)).save(tmp_path / f"{study.name}.jpg")
-    assert share(chest_model, studies, "drafted") >= 0.99
-    assert (
-        share(chest_model, [*tmp_path.iterdir(), real / "dicom" / "RG1_J2KI.dcm"], "drafted")
-        >= 0.95
-    )
+        PIL.ImageOps.scale(picture, random.uniform(0.35, 2.5)).save(folder / f"{n}.jpg")
+        yield folder / f"{n}.jpg"
+
+
+def test_a_phantom_model_drafts_its_own_kind_with_another_gain_and_resolution(model, tmp_path):
+    paths = scans(tmp_path, "head", False, 10)
+    for path in paths:
+        dimmed = PIL.Image.open(path).point(lambda level: 0.75 * level)
+        PIL.ImageOps.scale(PIL.ImageOps.expand(dimmed, 30), 1.5).save(path)
+    assert having(model, paths, "drafted") == 1
+
+
+def test_a_chest_model_drafts_its_own_kind_from_here_and_from_another_hospital(
+    chest_model, real, tmp_path
+):
+    films = [study.images[0].file.path for study in held_out_studies(real / "tb")]
+    others = [*from_another_hospital(films, tmp_path), real / "dicom" / "RG1_J2KI.dcm"]
+    assert having(chest_model, films, "drafted") >= 0.99
+    assert having(chest_model, others, "drafted") >= 0.95
 
 
 def test_misrouted_images_hardly_ever_give_findings_for_an_organ_that_was_not_examined(
-    ultrasound_model, ultrasound
+    ultrasound_model, ultrasound, real, scorer
 ):
-    reports = {row["study_id"]: row["report"] for row in read_rows(ultrasound / "reports.csv")}
-    drafts = foreread.evaluate(ultrasound_model, ultrasound).drafts
-    sections = [
-        (s, f"{s.heading}：" in reports[d.study_id]) for d in drafts for s in d.sections if s.images
-    ]
-    diseases = {
-        f.name
-        for f in ultrasound_model.state.writing.taxonomy.findings
-        if not (f.feature_of or f.variant)
-    }
-    unimaged = [f for section, examined in sections if not examined for f in section.findings]
-    assert len(sections) > 100
-    assert sum(finding.name in diseases for finding in unimaged) <= 0.03 * len(sections)
+    drafts = drafts_of(ultrasound_model, held_out_studies(ultrasound))
+    scores = scorer["score"](real / "ultrasound", {draft.study_id: draft.text for draft in drafts})
+    print(f"{scores['unimaged_findings']} unimaged findings in {len(drafts)} studies")
+    assert scores["recall"] > 0 and scores["unimaged_findings"] <= 4
+
+
+def test_the_router_tells_fetal_planes_apart(real):
+    archive = real / "fetal-planes"
+    accuracy = foreread.evaluate(foreread.train(archive), archive).model["router_accuracy"]
+    print(f"{accuracy.value:.4f} of the images are routed rightly")
+    assert accuracy.value >= 0.988
 
 
 def test_one_image_of_an_organ_is_enough_for_its_section(ultrasound_model, ultrasound):
@@ -118,7 +116,7 @@ def test_one_image_of_an_organ_is_enough_for_its_section(ultrasound_model, ultra
     random = np.random.default_rng(0)
     cache = ImageCache(ultrasound_model.trunk)
     router = ultrasound_model.state.organ_router
-    tests = [study for study in read_archive(ultrasound).studies if study.split == "test"]
+    tests = held_out_studies(ultrasound)
     thinned, wanted = [], []
     for study, observation in ultrasound_model.observe(tests, cache):
         examined = [n for n, name in enumerate(router.names) if f"{name}：" in study.report]

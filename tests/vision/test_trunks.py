@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from making import save_picture, scan, slow
+from making import dicom, save_dicom, save_picture, scan, slow
 from tiny import VIT
 
 import foreread
@@ -102,6 +102,16 @@ def test_an_image_is_encoded_once_wherever_it_moves(model, tmp_path, monkeypatch
     [second] = encode([Image(File(paths[1], "b.png"))], model.trunk, cache)
     assert first.features.patches.size
     assert all(map(np.array_equal, first.features, second.features))
+
+
+def test_a_loop_is_encoded_again_when_other_frames_are_chosen(model, tmp_path, monkeypatch):
+    loop = save_dicom(tmp_path / "a.dcm", dicom(np.stack([scan(seed=n) for n in (78, 79)])))
+    images = [Image(File(path, path.name)) for path in (loop, save_picture(tmp_path / "b.png"))]
+    cache = ImageCache(model.trunk)
+    digests = [encoded.digest for encoded in encode(images, model.trunk, cache)]
+    assert list(map(cache.has, digests)) == [True, True]
+    monkeypatch.setattr("foreread.vision.trunk.cache._SAMPLING", b"another")
+    assert list(map(cache.has, digests)) == [False, True]
 
 
 def test_the_graph_for_a_gpu_gives_the_same_findings(model, phantom):

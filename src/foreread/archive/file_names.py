@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 # An id may start with a letter, but only after a gap: "path1" and "patient_img1" give none.
-_ID = r"(?:[ _#.-]*(?:id|no))?(?:[ _#.-]+[a-z]?)?(\d+)"
+_ID = r"(?:[ _#.-]*(?:id|no))?[ _#.-]*((?:(?<![a-z])[a-z])?\d+)"
 # Only an id that is called one counts, since a bare number may just count the pictures. So may
 # the number that ends "study_2.png", and so a study's id must have more of the name after it.
 _OWNERS = (

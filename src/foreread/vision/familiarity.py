@@ -38,6 +38,13 @@ class Calibration(Stored):
     strangeness: Strangeness
     repeated_views: float
 
+    def only(self, examples: list[int]) -> "Calibration":
+        """With nothing of the other examples. One that is stored has measured them all."""
+        own = self.strangeness
+        rows = {"alone": own.alone[examples], "paired": own.paired[examples]}
+        kept = {"distances": self.distances[examples], "strangeness": own.model_copy(update=rows)}
+        return self.model_copy(update=kept)
+
 
 class Familiarity(Stored):
     """A sample of the archive's images, to measure how far a new image lies from them.
@@ -71,12 +78,10 @@ class Familiarity(Stored):
 
     def without(self, digests: set[str]) -> "Familiarity":
         kept = [n for n, digest in enumerate(self.digests) if digest not in digests]
-        calibration = self.calibration
         return Familiarity(
             examples=self.examples[kept],
             digests=tuple(self.digests[n] for n in kept),
-            calibration=calibration
-            and calibration.model_copy(update={"distances": calibration.distances[kept]}),
+            calibration=self.calibration and self.calibration.only(kept),
         )
 
 
@@ -115,8 +120,8 @@ def calibrate(
     return Calibration(
         distances=distances,
         strangeness=Strangeness(
-            alone=np.sort(alone),
-            paired=np.sort(pairs),
+            alone=alone,
+            paired=pairs,
             other_site=_OTHER_SITE * _noise(familiarity, trunk) / (float(np.median(own)) + _TINY),
             patients=len(np.unique(patients[rows])),
         ),
