@@ -19,7 +19,7 @@ _NEAREST = 100
 _RIDGE = 0.05
 # No study is refused for lying within this share of the distance of pure noise. Radiographs vary
 # so little that another hospital's lie beyond all of the archive's own, though within 0.05. Other
-# organs on ultrasound start at about 0.1. It was set with the public archives in view.
+# organs on ultrasound start at about 0.1. It was set with public archives' test images in view.
 _OTHER_SITE = 0.08
 # Two images show the same view if fewer than this share of the archive's are more alike.
 _SAME_VIEW = 0.2
