@@ -15,7 +15,7 @@ from foreread.study import Flags, Floats, Indices
 from foreread.training.figures import held_out_figures
 from foreread.vision.heads.attention_training import PatchBags
 from foreread.vision.heads.calibration import threshold
-from foreread.vision.heads.classifier_training import ClassifierData, train_classifier
+from foreread.vision.heads.classifier_training import ClassifierData, Sides, train_classifier
 from foreread.vision.heads.columns import LabelColumns
 from foreread.writing.phrasebook.book import CaseText, collect_phrasebook
 
@@ -59,7 +59,8 @@ def train_section(
     abnormal, parents = columns.abnormal(truth), _parents(taxonomy, name)
     fusion = _fit_fusion(images.pooled)
     vectors = fusion(images.pooled)
-    data = ClassifierData(vectors, images.bags, truth, parents, images.folds, images.unseen)
+    sides = _sides(taxonomy, name)
+    data = ClassifierData(vectors, images.bags, truth, parents, images.folds, images.unseen, sides)
     classifier, probabilities = train_classifier(
         data, plan.logit_adjustment, plan.attention, plan.calibrated, plan.seed
     )
@@ -97,6 +98,15 @@ def _parents(taxonomy: Taxonomy, section: str) -> tuple[int | None, ...]:
     depends = taxonomy.abnormal(section) | described.keys()
     parents = {columns.of(label): columns.of(described.get(label)) for label in depends}
     return tuple(parents.get(column) for column in range(len(labels) + 1))
+
+
+def _sides(taxonomy: Taxonomy, section: str) -> tuple[Sides, ...]:
+    columns, (left, right) = LabelColumns(taxonomy.labels(section)), taxonomy.rules.sides
+    return tuple(
+        Sides(*map(columns.of, (finding.name, finding.label(right), finding.label(left))))
+        for finding in taxonomy.of(section)
+        if {left, right} <= set(finding.qualifiers)
+    )
 
 
 def _fit_fusion(pooled: Floats) -> Fusion:

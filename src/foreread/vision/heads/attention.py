@@ -17,6 +17,7 @@ class Attention(Stored):
     It is a small network for each fold of the patients, called members, whose scores are averaged.
     Each gives every patch, for every label, a weight and a vote. A label's score is the weighted
     mean of the votes, so it is a ratio of two sums that can be gathered one image at a time.
+    With `regions`, a label may see only part of the image.
     """
 
     hidden: StoredFloats  # channels x (members * width)
@@ -25,6 +26,7 @@ class Attention(Stored):
     weights: StoredFloats  # members x width x labels
     votes: StoredFloats
     bias: StoredFloats  # members x labels
+    regions: StoredFloats | None = None  # patches x labels, by which each weight is multiplied
 
     def sums(self, patches: Patches, modality: int) -> Floats:
         """One image's sums of weighted votes and of weights. Those of several images add up."""
@@ -52,7 +54,10 @@ class Attention(Stored):
             np.maximum(hidden, 0, out=hidden).reshape(-1, members, width).transpose(1, 0, 2)
             @ self._outputs
         )
-        return np.exp(both[..., :labels].clip(-LOUDEST, LOUDEST)), both[..., labels:]
+        weights = np.exp(both[..., :labels].clip(-LOUDEST, LOUDEST))
+        if self.regions is not None:
+            weights *= np.tile(self.regions, (len(patches), 1))
+        return weights, both[..., labels:]
 
     @cached_property
     def _outputs(self) -> Floats:

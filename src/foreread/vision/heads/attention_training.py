@@ -20,6 +20,8 @@ _FEWEST_PATCHES = 32  # of an image in one step: a share of a coarse grid would 
 _SAMPLE = 200  # images that give each channel's mean and spread
 # Both keep the heads from memorising a few hundred cases.
 _DROPPED_CHANNELS, _WEIGHT_DECAY = 0.2, 0.05
+# What a patch outside a label's region weighs. It is not 0, since a coarse grid may have none inside.
+_OUTSIDE = 1e-9
 _WARM_UP = 0.15  # the share of the steps in which the learning rate rises
 
 
@@ -45,6 +47,7 @@ class _Members(nn.Module):
         modalities: int,
         bias: Floats,
         focus: Floats,
+        halved: int,
         seed: int,
     ) -> None:
         super().__init__()
@@ -56,7 +59,13 @@ class _Members(nn.Module):
         self.grid = nn.Buffer(torch.stack([x, y, x * x - 0.8, y * y - 0.8, x * y], 1))
         self.mean = nn.Buffer(torch.from_numpy(sample.mean((0, 1))))
         self.spread = nn.Buffer(torch.from_numpy(sample.std((0, 1))) + 1)
-        self.focus = nn.Buffer(torch.from_numpy(focus))
+        whole = len(bias) - halved
+        copied = [*range(whole), *(column for column in range(whole, len(bias)) for _ in "lr")]
+        self.copies = nn.Buffer(torch.eye(len(bias))[:, copied])
+        self.focus = nn.Buffer(torch.from_numpy(focus) @ self.copies)
+        halves = torch.stack([x <= 0, x >= 0], 1).repeat(1, halved)
+        self.regions = nn.Buffer(torch.cat([torch.ones(patches, whole), halves], 1).clamp(_OUTSIDE))
+        self._is_halved = bool(halved)
 
         def uniform(fan_in: int, *shape: int) -> nn.Parameter:
             return nn.Parameter((2 * torch.rand(shape, generator=self._random) - 1) / fan_in**0.5)
@@ -78,14 +87,14 @@ class _Members(nn.Module):
             self.grid[places] @ self.place + (self.modalities - self.mean @ layer)[modalities, None]
         )
         hidden = (patches.float() @ layer).add_(added).relu_()
-        members, width, labels = self.weights.shape
-        outputs = torch.cat([self.weights @ self.focus, self.votes], 2)
+        (members, width, _), labels = self.weights.shape, self.copies.shape[1]
+        outputs = torch.cat([self.weights @ self.focus, self.votes @ self.copies], 2)
         both = hidden.view(-1, members, width).transpose(0, 1) @ outputs
         both = both.view(members, len(patches), -1, 2 * labels)
-        weights = both[..., :labels].clamp(-LOUDEST, LOUDEST).exp()
+        weights = both[..., :labels].clamp(-LOUDEST, LOUDEST).exp() * self.regions[places]
         return (
             owners @ (weights * both[..., labels:]).sum(2) / (owners @ weights.sum(2))
-            + self.bias[:, None]
+            + (self.bias @ self.copies)[:, None]
         )
 
     @torch.no_grad()
@@ -96,9 +105,9 @@ class _Members(nn.Module):
             "places": self.grid @ self.place,
             "modalities": self.modalities - self.mean @ layer,
             "weights": self.weights @ self.focus,
-            "votes": self.votes,
-            "bias": self.bias,
-        }
+            "votes": self.votes @ self.copies,
+            "bias": self.bias @ self.copies,
+        } | ({"regions": self.regions} if self._is_halved else {})
         return Attention(**{name: array.detach().cpu().numpy() for name, array in arrays.items()})
 
 
@@ -110,11 +119,14 @@ def train_attention(
     folds: Indices,
     settings: AttentionSettings,
     seed: int,
+    halved: int = 0,
 ) -> tuple[Attention, Floats]:
     """The heads, and each case's scores from the one that never saw its fold.
 
     `loss` takes members x cases x labels and those cases' numbers, and gives members x cases. A
-    label with a parent starts from where the parent looks: a side is that of the finding.
+    label with a parent starts from where the parent looks: a side is that of the finding. Each
+    of the last `halved` labels gets two scores from the same weights: that of the image's left
+    half, and that of its right.
     """
     random, folds = np.random.default_rng(seed), np.unique(folds, return_inverse=True)[1]
     members, count = int(folds.max()) + 1, len(folds)
@@ -125,9 +137,8 @@ def train_attention(
         focus[:, column] += focus[:, parent] if parent is not None else 0
     steps = min(max(round(settings.epochs * count / _BATCH), _FEWEST_STEPS), settings.most_steps)
     order = np.concatenate([random.permutation(count) for _ in range(steps * _BATCH // count + 1)])
-    network = _Members(sample, members, settings.width, bags.modalities, bias, focus, seed).to(
-        device()
-    )
+    network = _Members(sample, members, settings.width, bags.modalities, bias, focus, halved, seed)
+    network.to(device())
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=_WEIGHT_DECAY, fused=True)
     pace = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, settings.learning_rate, steps, pct_start=_WARM_UP
@@ -183,4 +194,5 @@ def _member(attention: Attention, number: int) -> Attention:
         weights=attention.weights[member],
         votes=attention.votes[member],
         bias=attention.bias[member],
+        regions=attention.regions,
     )

@@ -17,17 +17,21 @@ class Classifier(Stored):
     A label's score is its probability given its parent, so a side is never likelier than the
     finding that it describes, and no finding is likelier than that something is wrong. It is the
     sum of a linear head on the whole images and, weighed by `trust`, attention on their patches.
+    Attention also looks for each two-sided finding in each half of the images. Those scores follow
+    the labels', and `halves` has how much each adds to each label's.
     """
 
     head: Linear
     attention: Attention | None
     trust: StoredFloats
     parents: tuple[int | None, ...]
+    halves: StoredFloats | None = None
 
     def probabilities(self, vectors: Floats, attention_sums: Floats | None) -> Floats:
         scores = self.head(vectors)
         if self.attention and attention_sums is not None:
-            scores += self.trust * self.attention.scores(attention_sums)
+            own, by_half = np.split(self.attention.scores(attention_sums), [len(self.trust)], -1)
+            scores += self.trust * own + (0 if self.halves is None else by_half @ self.halves)
         return chain(sigmoid(scores), self.parents)
 
     @cached_property
