@@ -37,7 +37,10 @@ class Clinic:
         """`chances` are the likely labels, or labels with their probabilities."""
         chances = chances if isinstance(chances, dict) else dict.fromkeys(chances, 0.98)
         assert set(chances) <= set(self.labels), self.labels
-        probabilities = {label: chances.get(label, 0.0001) for label in self.labels}
+        parents, probabilities = self.taxonomy.parents(self.name), {}
+        for label in self.labels:
+            unlikely = 0.001 * probabilities.get(parents.get(label), 1)
+            probabilities[label] = chances.get(label, unlikely)
         abnormal = max(probabilities[label] for label in self.abnormal)
         told = self.notes.read(notes, [self.name]).get(self.name, Told())
         verdict = self.decider.verdict(probabilities, abnormal, told)

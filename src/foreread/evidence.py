@@ -23,16 +23,17 @@ class Neighbour:
 class Claim:
     """A finding to state, with the sides, places, grades and counts that are known of it.
 
-    Only notes give `sizes`, a `hedge` such as "possible", or words about it that were `unread`.
-    Where they name several lesions of one kind, each has its own claim, and `features` says which
-    of the stated ones are this lesion's.
+    Only notes give `sizes`, a `hedge` such as "possible", words about it that were `unread`, or the
+    other findings that are its `features`. Where they describe several lesions of one kind, each
+    has its own claim, which stands `apart`.
     """
 
     finding: str
     probability: float
     source: Source
     qualifiers: tuple[str, ...] = ()
-    features: frozenset[str] | None = None
+    features: frozenset[str] = frozenset()
+    apart: bool = False
     sizes: tuple[str, ...] = ()
     hedge: str = ""
     unread: tuple[str, ...] = ()

@@ -213,6 +213,10 @@ def _described(
         return None
     described = [m for m in mentions if m.phrase.words[0].role != "value"]
     if not described:
-        return None if clause.reassures else subject
-    after = (mention for mention in described if mention.phrase.words[-1].end >= word.end)
-    return next(after, described[-1]).findings[0]
+        of_flow = word.role == "grade" and clause.has("healthy")  # "with slight blood flow"
+        return None if clause.reassures or of_flow else subject
+    after = [m.findings[0] for m in described if m.phrase.words[-1].end >= word.end]
+    if not after:
+        return described[-1].findings[0]
+    # The "left" of "left cystic and solid nodule" is the nodule's.
+    return next((finding for finding in after if finding.name in after[0].feature_of), after[0])

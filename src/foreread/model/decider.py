@@ -18,6 +18,11 @@ from foreread.vision.heads.columns import LabelColumns
 # Notes that list a section's findings are evidence against any other: its odds fall to this share.
 # So a finding that they leave out is still stated only if the images make it 80% likely.
 _LEFT_OUT = 0.25
+# A feature that a clinician names brings its lesion with it if this share of its cases have one.
+_NEARLY_ALWAYS = 0.95
+# Beside a finding that a clinician gives, another is possible if the archive's cases of the first
+# have it this many times as often as its abnormal cases do. It is never stated for that alone.
+_ASSOCIATED, _POSSIBLE_ONLY = 2, 0.49
 _SUGGESTIONS = 5  # a clinician reads no more
 _POSSIBLE = 0.05  # a less likely label is not suggested
 
@@ -40,6 +45,21 @@ class Decider:
         self._implied = {
             name: (labeller.labels(name) & self._findings.keys()) - {name}
             for name in self._findings
+        }
+        self._stands_alone = {
+            f.name
+            for f in ordered
+            if f.feature_of
+            and (has[f.name] & np.any([has[name] for name in f.feature_of], 0)).sum()
+            < _NEARLY_ALWAYS * has[f.name].sum()
+        }
+        table = np.array([has[name] for name in self._findings], np.float32).reshape(-1, len(truth))
+        counts = table.sum(1)
+        rates = table @ table.T / (counts[:, None] + 1)
+        associated = rates >= _ASSOCIATED * counts / max(LabelColumns.abnormal(truth).sum(), 1)
+        self._beside = {
+            name: dict(compress(zip(self._findings, row.tolist(), strict=True), strong))
+            for name, row, strong in zip(self._findings, rates, associated, strict=True)
         }
         self._rivals: dict[str, set[str]] = defaultdict(set)
         for a, b in combinations(ordered, 2):
@@ -123,7 +143,9 @@ class Decider:
             finding = self._findings.get(label)
             parents = finding.feature_of if finding else [self._parents.get(label)]
             if (needed := [name for name in parents if name]) and on.isdisjoint(needed):
-                state(max(needed, key=probabilities.__getitem__))
+                likeliest = max(needed, key=probabilities.__getitem__)
+                if label not in self._stands_alone or probabilities[likeliest] >= SURE_CHOICE:
+                    state(likeliest)
             for implied in self._implied.get(label, set()) - on:
                 state(implied)
 
@@ -157,17 +179,20 @@ class Decider:
                     chance = 0
                 elif listed:
                     chance = _LEFT_OUT * chance / (1 - chance + _LEFT_OUT * chance)
+                if not told.all_normal:
+                    rates = (self._beside.get(name, {}).get(label, 0) for name in on)
+                    chance = max(chance, min(max(rates, default=0), _POSSIBLE_ONLY))
             chance = 1 if label in on else 0 if label in off else chance
             if finding and len(finding.feature_of) > 1:
                 chance = min(chance, max(chances[name] for name in finding.feature_of))
-            chances[label] = chance * (chances[parent] if parent else 1)
+            chances[label] = 1 if label in on else chance * (chances[parent] if parent else 1)
         return chances
 
     def _stated(self, chances: Mapping[str, float], on: set[str]) -> list[str]:
         stated: dict[str, None] = {}
         for name, finding in self._findings.items():
             parents = [chances[parent] for parent in finding.feature_of if parent in stated]
-            if chances[name] < EVEN_ODDS or (finding.feature_of and not parents):
+            if chances[name] < EVEN_ODDS or (finding.feature_of and not parents and name not in on):
                 continue
             choice = chances[name] / max(parents, default=1)
             weak = (finding.feature_of or finding.slot) and choice < SURE_CHOICE
@@ -214,4 +239,8 @@ class Decider:
             sure = best.probability >= max(SURE_CHOICE, EVEN_ODDS / claim.probability)
             seen = best.labels if sure and kind not in noted else ()
             keys += [key for key in own if finding.label(key) in (*seen, *on)]
-        return tuple(key for key in dict.fromkeys(keys) if finding.label(key) not in off)
+        keys = [key for key in dict.fromkeys(keys) if finding.label(key) not in off]
+        # One on each side is not one.
+        both = set(self._rules.sides) <= set(keys)
+        counted = [key for key in keys if both and self._rules.kind_of(key) == "count"]
+        return tuple(key for key in keys if key == self._rules.several or key not in counted)

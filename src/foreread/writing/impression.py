@@ -44,13 +44,18 @@ class Concluder:
         """What the archive has no conclusion for is given by the first clause that states it."""
         own = [worded for worded in self._writer.write(verdict) if worded.statement.cases]
         said = {name for worded in own for name in worded.statement.findings}
-        statements = [self._with_organ(w.statement, w.lead) for w in own if self._is_concluded(w)]
-        statements += [
-            self._with_organ(worded.lead, worded.lead)
+        leads = [
+            worded.lead
             for worded in body.write(verdict)
             if said.isdisjoint(worded.lead.findings[:1])
             and not self._abnormal.isdisjoint(worded.lead.findings)
         ]
+        statements = [
+            self._with_organ(worded.statement, worded.lead)
+            for worded in filter(self._is_concluded, own)
+            if not any(set(worded.statement.findings) < set(lead.findings) for lead in leads)
+        ]
+        statements += [self._with_organ(lead, lead) for lead in leads]
         if not statements and verdict.abnormal >= EVEN_ODDS:
             mark = f"[describe: {self._section.name if self._among_others else 'findings'}]"
             statements = [Statement(mark, "blank", None, "images")]
@@ -66,9 +71,13 @@ class Concluder:
         return usual or not self._abnormal.isdisjoint(worded.statement.findings)
 
     def _with_organ(self, statement: Statement, lead: Statement) -> Statement:
-        """Away from its heading, "Enlarged" must say what is."""
+        """Away from its heading, "Enlarged" must say what is, and "Cyst in the tail" of what."""
         roles = {word.role for word in self._rules.scan(BLANK.sub("", lead.text))}
-        vague = statement.findings and roles.isdisjoint(("site", "plain", "operation", "value"))
+        named = {site for name in lead.findings[:1] for site in self._rules.sites(name)}
+        vague = statement.findings and (
+            roles.isdisjoint(("site", "plain", "operation", "value"))
+            or not named <= set(self._rules.sites(statement.text))
+        )
         if self._among_others and (vague or not self._shared.isdisjoint(statement.findings)):
             return replace(statement, text=headed(self._section.name, statement.text))
         return statement

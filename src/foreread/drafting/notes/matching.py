@@ -28,6 +28,18 @@ class Match(NamedTuple):
     denied: bool
 
 
+def with_adjectives(matches: Sequence[Match]) -> list[Match]:
+    """Each feature joined to the finding after it, as in "cystic and solid nodule"."""
+    joined: list[Match] = []
+    for match in reversed(matches):
+        head = joined[0] if joined and not (match.denied or joined[0].denied) else None
+        if head and head.findings[0].name in match.findings[0].feature_of:
+            joined[0] = Match(head.findings + match.findings, head.words | match.words, False)
+        else:
+            joined.insert(0, match)
+    return joined
+
+
 class Matcher:
     """Looks a phrase up in every section's part of the taxonomy."""
 
@@ -40,10 +52,12 @@ class Matcher:
     def named(self, text: str, words: Sequence[Word], context: Context) -> list[Finding]:
         """The finding with exactly this name, after any that the name makes it a kind of."""
         for finding in self._in_one_section(self._shorthand.named(text), words, context):
-            readings = self.labellers[finding.section].readings(finding.name)
-            kinds = (f for r in readings for f in r.findings if f.name in finding.feature_of)
-            return [*kinds, finding]
+            return self._with_kinds(finding)
         return []
+
+    def _with_kinds(self, finding: Finding) -> list[Finding]:
+        readings = self.labellers[finding.section].readings(finding.name)
+        return [*(f for r in readings for f in r.findings if f.name in finding.feature_of), finding]
 
     def sections_with(self, words: Sequence[Word]) -> list[str]:
         """The sections that words which were not understood may belong to."""
@@ -72,7 +86,7 @@ class Matcher:
         if not (mention and mention.whole):
             meant = self._in_one_section(self._shorthand.meant(wording), clause.words, context)
             if len(meant) == 1:
-                return Match(meant, set(own), denied)
+                return Match(self._with_kinds(meant[0]), set(own), denied)
         if mention is None or (denied and not mention.whole):
             return None
         terms = [text for finding in mention.findings for text in (finding.name, *finding.terms)]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from foreread import limits
 from foreread.drafting.notes.lesions import Lesion, Noted
-from foreread.drafting.notes.matching import Context, Match, Matcher
+from foreread.drafting.notes.matching import Context, Match, Matcher, with_adjectives
 from foreread.drafting.notes.pieces import Piece, pieces
 from foreread.errors import SettingsError
 from foreread.evidence import Told
@@ -109,9 +109,9 @@ class _Reading:
 
     def _take(self, clause: Clause, here: Sequence[Phrase], piece: Piece, offset: int) -> bool:
         """Note a clause's findings, or its details of the last. False if it is not understood."""
-        matches = [
-            m for phrase in here if (m := self._matcher.match(phrase, clause, self._context))
-        ]
+        matches = with_adjectives(
+            [m for phrase in here if (m := self._matcher.match(phrase, clause, self._context))]
+        )
         if not matches and (here or not self._last or clause.reassures):
             return False
         self._denying = bool(matches) and matches[-1].denied and clause.words[0].role == "negation"

@@ -126,6 +126,11 @@ class Lexicon:
         """Whether a word has the ending of a disease's name, as "-itis" and "-oma" are."""
         return bool(self._disease.search(wording.lower()))
 
+    def is_adjective(self, wording: str) -> bool:
+        """Whether it is one word, such as "tortuous", that must be said of something."""
+        ending = self.patterns.get("adjective")
+        return bool(ending and wording.isalpha() and re.search(ending, wording))
+
     def only_deviates(self, wording: str) -> bool:
         return _only_deviates(self, wording)
 

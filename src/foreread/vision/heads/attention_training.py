@@ -20,7 +20,7 @@ _FEWEST_PATCHES = 32  # of an image in one step: a share of a coarse grid would 
 _SAMPLE = 200  # images that give each channel's mean and spread
 # Both keep the heads from memorising a few hundred cases.
 _DROPPED_CHANNELS, _WEIGHT_DECAY = 0.2, 0.05
-# What a patch outside a label's region weighs. It is not 0, since a coarse grid may have none inside.
+# What a patch outside a label's region weighs: not 0, since a coarse grid may have none inside.
 _OUTSIDE = 1e-9
 _WARM_UP = 0.15  # the share of the steps in which the learning rate rises
 

@@ -1,7 +1,8 @@
 """Choose a finding's wording: the one that is fewest edits from how the archive would put it."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 import numpy as np
@@ -19,14 +20,23 @@ from foreread.writing.phrasebook.lines import BLANKS, Gap, Line
 _COMPARED = 60
 # Each of these costs as much as that many words to retype. A fact is left unsaid:
 _UNSAID = 8
+# Another finding is left to a statement of its own:
+_LEFT_OUT = 6
 # Nothing asks for the side, which most reports give:
 _NO_SIDE = 3
 # What a clinician wrote is changed:
 _CHANGE = 0.5
 # There is a blank, in a statement from the images or in one that was dictated:
 _BLANK = 0.1, 1
+# There is a blank that nobody would fill, such as a second place. One that some would costs less:
+_NEEDLESS = 3
+# It starts as only one report does, which may be a slip or true of that patient alone:
+_ONE_OFF = 4
+# It is the finding's bare name, and not in the archive's style:
+_BARE = 3
 # How much less a wording counts as an example for each fact in which it differs.
 _UNLIKE = 1.5
+_MOST = 0.5  # of the reports
 _KINDS = ("count", "grade", "side", "place")  # as they stand before a bare name
 
 
@@ -39,16 +49,20 @@ class Chooser:
         self._facts = [set[Fact]().union(*(said[n] for n in w.lines)) for w in entry.wordings]
         words = [tokens(line.text) for line in entry.lines]
         self._words = [[word for n in w.lines for word in words[n]] for w in entry.wordings]
-        sided = [any(gap.kind == "side" for gap in line.gaps) for line in entry.lines]
-        shares = [w.uses * (1 if sided[w.lines[0]] else -1) for w in entry.wordings]
-        self._usually_sided = sum(shares) > 0
+        kinds = [{gap.kind for gap in line.gaps} for line in entry.lines]
+        uses, self._starts = Counter[str](), Counter[tuple[str, ...]]()
+        for wording in entry.wordings:
+            self._starts[_fixed_words(entry.lines[wording.lines[0]])] += wording.uses
+            uses.update(dict.fromkeys(kinds[wording.lines[0]], wording.uses))
+        total = sum(wording.uses for wording in entry.wordings)
+        self._given = {kind: uses[kind] / max(total, 1) for kind in QUALIFIERS}
 
     def ranked(self, wanted: Wanted) -> Iterator[Filled]:
         """The archive's wordings that can be made true of this patient, the best first."""
 
         def weight(wording: Wording, facts: set[Fact]) -> float:
             # What a clinician leaves out is likely not there; what the images leave open may be.
-            unlike = len(wanted.required - facts) + wanted.dictated * len(facts - wanted.facts) / 2
+            unlike = len(wanted.facts - facts) + wanted.dictated * len(facts - wanted.facts) / 2
             return wording.uses * math.exp(-_UNLIKE * unlike)
 
         weights = np.array(list(map(weight, self._entry.wordings, self._facts)))
@@ -60,6 +74,10 @@ class Chooser:
             versions.setdefault(filled.text, filled)
         if not versions:
             return
+        whole = self._rules.space and not self._rules.is_adjective(wanted.subject)
+        if whole and (wanted.subject, "") in wanted.facts:
+            plain = bare(wanted, self._rules, self._given["side"] > _MOST)
+            versions.setdefault(plain.text, plain)
         examples = likeliest[:_COMPARED]
         edits = cdist(
             list(map(tokens, versions)),
@@ -75,20 +93,42 @@ class Chooser:
         gaps = [(part.gap.kind, part.filled) for part in filled.parts if part.gap]
         measurements = gaps.count(("measurement", False))
         blanks = sum(not is_filled for _, is_filled in gaps) - measurements
-        unsaid = len(wanted.required - filled.facts) + max(wanted.sizes - measurements, 0)
-        no_side = self._usually_sided and all(kind != "side" for kind, _ in gaps)
+        left_out = {name for name, key in wanted.facts - filled.facts if not key}
+        unsaid = sum(name not in left_out for name, _ in wanted.facts - filled.facts)
+        no_side = self._given["side"] > _MOST and all(kind != "side" for kind, _ in gaps)
+        one_off = self._starts[_fixed_words(filled.lines[0][0])] < 2
         return (
-            _UNSAID * unsaid
+            (_ONE_OFF * one_off if filled.cases else _BARE)
+            + _UNSAID * (unsaid + max(wanted.sizes - measurements, 0))
+            + _LEFT_OUT * len(left_out)
             + _NO_SIDE * no_side
             + _CHANGE * filled.changes
             + _BLANK[wanted.dictated] * blanks
+            + _NEEDLESS * sum(self._needless(parts) for _, parts in filled.lines)
         )
 
+    def _needless(self, parts: Sequence[Part]) -> float:
+        """How many of a line's blanks a clinician is likely to delete."""
+        blanks = Counter(
+            p.text for p in parts if p.gap and not p.filled and p.gap.kind != "measurement"
+        )
+        unusual = (
+            max(1 - self._given[kind] / _MOST, 0) for kind in QUALIFIERS if blanks[BLANKS[kind]]
+        )
+        repeated = sum(count - 1 for count in blanks.values())
+        vague = sum(blank == "[descriptor]" or blank.endswith("?]") for blank in blanks)
+        return sum(unusual) + repeated + vague
 
-def bare(wanted: Wanted, rules: Lexicon) -> Filled:
-    """A finding that the archive has no wording for: its qualifiers and its name."""
+
+def bare(wanted: Wanted, rules: Lexicon, sided: bool = False) -> Filled:
+    """A finding by its qualifiers and its name. One that is `sided` asks for an unknown side."""
     name = wanted.subject
-    parts = [part for kind in _KINDS for part in qualifier_parts(wanted.facts, name, kind, rules)]
+    asking = {"side": [Part(BLANKS["side"], Gap(0, 0, "side", name))]} if sided else {}
+    parts = [
+        part
+        for kind in _KINDS
+        for part in qualifier_parts(wanted.facts, name, kind, rules) or asking.get(kind, ())
+    ]
     parts = [piece for part in parts for piece in (part, Part(rules.space))]
     words = rules.scan(name)
     if rules.space and len(words) > 1 and words[-1].role == "deviation" and name.endswith("ed"):
@@ -104,6 +144,12 @@ def qualifier_parts(facts: frozenset[Fact], name: str, kind: str, rules: Lexicon
         return []
     gap = Gap(0, 0, rules.kind_of(keys[0]), name, tuple(keys), (), BLANKS[kind])
     return [Part(rules.qualifier_wording(keys), gap, True)]
+
+
+def _fixed_words(line: Line) -> tuple[str, ...]:
+    edges = [0, *(edge for gap in line.gaps for edge in (gap.start, gap.end)), len(line.text)]
+    fixed = (line.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return tuple(tokens(" ".join(fixed)))
 
 
 def _facts(line: Line) -> set[Fact]:

@@ -46,14 +46,15 @@ class Composer:
         if imaged or verdict.told.all_normal:
             pieces += self._normal(verdict, {self._rules.organ(piece.site) for piece in pieces})
             pieces += self._companions(verdict)
-        if not pieces and imaged:
-            chance, stop = 1 - verdict.abnormal, self._rules.stop
-            usual = Routine(self._rules.nothing_found, stop, None, 0, (), ())
-            pieces = [
-                self._routine(usual, chance, verdict)
-                if chance >= EVEN_ODDS
-                else self._asks(None, 0)
-            ]
+        told = any(piece.statement.kind in ("finding", "blank") for piece in pieces)
+        if imaged and not told and verdict.abnormal > EVEN_ODDS:
+            # Something is likely wrong, so the least likely normal statement gives way.
+            doubted = min(pieces, key=lambda piece: piece.statement.probability or 0, default=None)
+            pieces = [piece for piece in pieces if piece is not doubted]
+            pieces.append(self._asks(doubted and doubted.site, doubted.place if doubted else 0))
+        elif imaged and not pieces:
+            usual = Routine(self._rules.nothing_found, self._rules.stop, None, 0, (), ())
+            pieces.append(self._routine(usual, 1 - verdict.abnormal, verdict))
         return sorted(pieces, key=lambda piece: piece.place)
 
     def found(self, verdict: Verdict) -> list[Piece]:
@@ -86,9 +87,9 @@ class Composer:
 
         An organ that loses one to doubt, and is not `described` by a finding, gets a blank.
         """
-        stated = verdict.stated | ({OTHER} if verdict.told.unread else set())
+        stated = verdict.stated
         for normal in self._style.template:
-            if not stated.isdisjoint(normal.displaced_by):
+            if not stated.isdisjoint(normal.displaced_by) or self._may_deny(normal.usual, verdict):
                 continue
             versions = (v for label, v in normal.reworded.items() if label in stated)
             version = next(versions, normal.usual)
@@ -100,6 +101,12 @@ class Composer:
             elif not (described and (organ is None or None in described or organ in described)):
                 described.add(organ)
                 yield self._asks(organ, normal.usual.place)
+
+    def _may_deny(self, routine: Routine, verdict: Verdict) -> bool:
+        """Whether notes that were not understood may be about the same organ, and say otherwise."""
+        organ = self._rules.organ(routine.site)
+        named = ({*map(self._rules.organ, self._rules.sites(w))} for w in verdict.told.unread)
+        return any(not (organs and organ) or organ in organs for organs in named)
 
     def _risk(self, normal: Normal, verdict: Verdict) -> float:
         """The chance that something is there which would displace a statement."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from foreread.language.rules.lexicon import Lexicon
-from foreread.language.rules.words import QUALIFIERS
+from foreread.language.rules.words import QUALIFIERS, singular
 from foreread.writing.phrasebook.entries import Entry, Wording
 from foreread.writing.phrasebook.lines import Gap, Line, pick_list
 
@@ -18,13 +18,12 @@ _OFFERED = 3  # choices in one blank
 class Wanted(NamedTuple):
     """What a statement is to say of its `subject`.
 
-    It may state `facts`, and should state the `required`. It may deny the findings that are
-    `absent`. It is `dictated` if a clinician gave it, and then `sizes` counts their measurements.
+    It should state `facts`, and may deny the findings that are `absent`. It is `dictated` if a
+    clinician gave it, and then `sizes` counts their measurements.
     """
 
     subject: str
     facts: frozenset[Fact]
-    required: frozenset[Fact]
     absent: frozenset[str]
     dictated: bool
     sizes: int
@@ -93,7 +92,8 @@ class Filler:
             one_side = by_side and (len(own[0].values) == 1 if own else one_side)
             opens = line.before == self._rules.stop or self._rules.topic_carries
             done = self._line(number, by_side, one_side) if whole or opens else None
-            if done is None and (own or number in self._entry.leads):
+            sided = any(gap.kind == "side" for gap in line.gaps)  # what follows may be that side's
+            if done is None and (sided or number in self._entry.leads):
                 return None
             whole = bool(done) if opens else whole
             if done:
@@ -104,7 +104,9 @@ class Filler:
 
     def _describe(self, filled: Filled, room: int) -> None:
         """Add each feature that the wording lacks, among the first `room` lines."""
-        for name, _ in sorted(self._wanted.required - filled.facts) if room else ():
+        # "Punctate calcification" before "calcification", which it also states.
+        lacking = sorted(self._wanted.facts - filled.facts, key=lambda fact: (-len(fact[0]), fact))
+        for name, _ in lacking if room else ():
             number = self._entry.describing.get(name)
             done = None if number is None else self._line(number, False, False)
             if done and (name, "") not in filled.facts:
@@ -170,7 +172,9 @@ class Filler:
         usual = self._rules.qualifier_wording(gap.values, words) == words.lower()
         renumbered = gap.kind == "count" or (gap.kind == "side" and len(keys) != len(gap.values))
         agrees = self._rules.space and any(
-            word.role in ("verb", "article", "definite") for word in self._rules.scan(line.text)
+            word.role in ("verb", "article", "definite")
+            or (word.role == "plain" and _is_plural(line.text[word.start : word.end]))
+            for word in self._rules.scan(line.text)
         )
         if self._rules.space and (not usual or (renumbered and agrees)):
             return None
@@ -207,7 +211,7 @@ class Filler:
     def _agreeing(self, before: str, following: str) -> str:
         """With "a" or "an" as the next word needs it."""
         *rest, last = before[:-1].split(" ")
-        if last.lower() not in self._rules.articles or following.startswith("["):
+        if last.lower() not in self._rules.articles:
             return before
         return " ".join([*rest, self._rules.articles[following[0].lower() in "aeiou"], ""])
 
@@ -216,6 +220,10 @@ def _add(filled: Filled, line: Filled, at: int) -> None:
     filled.lines.insert(at, line.lines[0])
     filled.facts |= line.facts
     filled.changes += line.changes
+
+
+def _is_plural(word: str) -> bool:
+    return singular(word) != word and not word.endswith(("is", "us"))
 
 
 def _flat(groups: Iterable[Sequence[str]]) -> set[str]:

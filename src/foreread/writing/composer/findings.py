@@ -23,6 +23,8 @@ _ATTEMPTS = 8
 _SEEN_AGAINST = 0.5
 # What fewer of a finding's lesions have than this needs no such evidence against it.
 _RARE = 0.02
+# Another finding is written into a statement if the archive has it there in this share of its cases.
+_USUALLY = 0.5
 
 
 class Worded(NamedTuple):
@@ -36,11 +38,9 @@ class Worded(NamedTuple):
 class _Scope(NamedTuple):
     """The other findings that a statement may have.
 
-    It may state the `possible`, and is where the `joined` belong. It may deny each of `doubts` up
-    to that probability.
+    It is where the `joined` belong. It may deny each of `doubts` up to that probability.
     """
 
-    possible: frozenset[str]
     joined: frozenset[str]
     doubts: dict[str, float]
 
@@ -69,15 +69,15 @@ class FindingWriter:
     def write(self, verdict: Verdict) -> list[Worded]:
         """A statement for each claim that no other's covers, and for each slot that is open."""
         claims = [claim for claim in verdict.claims if claim.finding != OTHER]
-        hosts = [self._entries[c.finding] for c in claims if c.finding in self._entries]
+        joined = {c: self._scope(self.subject(c.finding), c.finding).joined for c in claims}
 
         def is_guest(claim: Claim) -> bool:
-            described = any(claim.finding in entry.describing for entry in hosts)
-            return described or bool(self._findings[claim.finding].feature_of)
+            hosts = [c for c in claims if claim.finding in joined[c] | c.features]
+            return any(host.finding not in joined[claim] for host in hosts)
 
         written, covered, slots = list[Worded](), set[str](), set[str]()
         for claim in sorted(claims, key=is_guest):
-            if claim.finding not in covered or claim.features is not None:
+            if claim.finding not in covered or claim.apart:
                 subject = self.subject(claim.finding)
                 filled = self._best(self._wanted(subject, claim, verdict, covered))
                 covered |= {name for name, _ in filled.facts}
@@ -100,7 +100,7 @@ class FindingWriter:
 
     def _wanted(self, subject: str, claim: Claim, verdict: Verdict, covered: set[str]) -> Wanted:
         scope = self._scope(subject, claim.finding)
-        own = scope.possible - covered if claim.features is None else claim.features
+        own = claim.features if claim.apart else (scope.joined | claim.features) - covered
         guests = [
             c for c in verdict.claims if c.finding in own and not (c.hedge or c.sizes or c.unread)
         ]
@@ -111,7 +111,7 @@ class FindingWriter:
             if c.finding in self._findings
         )
         # Of several lesions in the notes, one does not have what is said only of another.
-        others = verdict.stated - own if claim.features is not None else frozenset()
+        others = verdict.stated - own if claim.apart else frozenset()
         absent = (
             name
             for name, doubt in scope.doubts.items()
@@ -120,8 +120,8 @@ class FindingWriter:
         return Wanted(
             subject=subject,
             facts=facts,
-            required=frozenset(fact for fact in facts if fact[0] in scope.joined),
-            absent=frozenset(absent),
+            # Words that were not understood may say the opposite of any usual description.
+            absent=frozenset(() if claim.unread or verdict.told.unread else absent),
             dictated=any(noted.finding == claim.finding for noted in verdict.told.noted),
             sizes=len(claim.sizes),
         )
@@ -129,13 +129,17 @@ class FindingWriter:
     def _scope_of(self, subject: str, name: str) -> _Scope:
         features = {f.name for f in self._findings.values() if name in f.feature_of}
         if (entry := self._entries.get(subject)) is None:
-            return _Scope(frozenset(features), frozenset({name, *features}), {})
-        leading = (finding for at in entry.leads for finding in entry.lines[at].findings)
+            return _Scope(frozenset(features), {})
+        hosted = {
+            other
+            for other, rate in entry.rates.items()
+            if (own := self._entries.get(self.subject(other))) is None
+            or rate * entry.cases >= _USUALLY * own.cases
+        }
         gaps = (gap for line in entry.lines for gap in line.gaps if gap.kind == "descriptor")
         described = {finding for gap in gaps for finding in (*gap.denies, *gap.values)}
         return _Scope(
-            possible=frozenset((features | entry.rates.keys()) - {name}),
-            joined=frozenset({name, *features, *entry.describing, *leading}),
+            joined=frozenset((features | hosted) - {name}),
             doubts={finding: _least_doubt(entry.rates.get(finding)) for finding in described},
         )
 
@@ -146,30 +150,34 @@ class FindingWriter:
         for filled in islice(ranked, _ATTEMPTS):
             if self._verifier.allows(filled.claimed, site, stated):
                 return self._completed(filled, wanted)
-        names = sorted(name for name, _ in wanted.required if self.subject(name) == subject)
+        names = sorted(name for name, _ in wanted.facts if self.subject(name) == subject)
         if not names:
             return Filled()
-        return self._completed(bare(wanted._replace(subject=names[0]), self._rules), wanted)
+        plain = bare(wanted._replace(subject=names[0]), self._rules)
+        if self._rules.is_adjective(names[0]):
+            plain.lines[0][1].append(Part(f" {site or '[blank]'}"))
+        return self._completed(plain, wanted)
 
     def _completed(self, filled: Filled, wanted: Wanted) -> Filled:
         """With whatever its wording has no place for, in parentheses after the lead."""
         offered = {(p.gap.finding, p.gap.kind) for p in filled.parts if p.gap}
         unsaid = frozenset(
             (name, key)
-            for name, key in wanted.required - filled.facts
+            for name, key in wanted.facts - filled.facts
             if key and (name, "") in filled.facts
             if (name, self._rules.kind_of(key)) not in offered
         )
-        added = [
-            part
-            for name in sorted({name for name, _ in unsaid})
-            for kind in QUALIFIERS
-            for part in qualifier_parts(unsaid, name, kind, self._rules)
-        ]
+        added = []
+        for name in sorted({name for name, _ in unsaid}):
+            own = [p for kind in QUALIFIERS for p in qualifier_parts(unsaid, name, kind, self._rules)]
+            if self.subject(name) != wanted.subject:  # they are not the lead's
+                term = self._rules.space + self._findings[name].terms[0]
+                own[-1] = own[-1]._replace(text=own[-1].text + term)
+            added += own
         listed_already = "".join(part.text for part in filled.parts if part.gap and not part.filled)
         features = {
             (name, "")
-            for name, key in wanted.required - filled.facts
+            for name, key in wanted.facts - filled.facts
             if not key and wanted.subject in self._findings[name].feature_of
         }
         for name, _ in sorted(features):

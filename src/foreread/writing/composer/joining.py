@@ -34,11 +34,15 @@ def joined(pieces: Sequence[Piece], rules: Lexicon, ends_with_stop: bool) -> lis
             text = f"{piece.site}{text}"  # the clause that named it is gone
         joins = last and continues and rules.topic_carries and not marks[1]
         parting = piece.before if joins else rules.stop
-        if last and joins and parting == rules.comma:
+        if last and joins:
+            # A bare name needs its organ, unless it follows what it always follows.
+            in_place = piece.statement.cases or last.place == int(piece.place) - 1
+            shorter = _without_repeats(text, texts[-1], rules) if in_place else text
             if last.statement.kind == "finding" and rules.comma in last.statement.text:
-                parting = "；"  # or this would seem to describe that lesion
-            elif piece.statement.cases:
-                text = _without_repeats(text, texts[-1], rules)
+                # After a comma, this would seem to describe that lesion.
+                parting = "；" if parting == rules.comma else parting
+            elif parting == rules.comma or (shorter != text and piece.statement.kind == "finding"):
+                text, parting = shorter, rules.comma
         texts.append(text)
         partings.append(parting)
     closings = [*partings[1:], rules.stop * ends_with_stop][: len(pieces)]

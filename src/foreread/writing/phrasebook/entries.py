@@ -75,9 +75,9 @@ def _entry(subject: str, cases: dict[int, list[Passage]], labeller: Labeller) ->
             users[tuple((line, not at) for p in parts for at, line in enumerate(p))].append(case)
     kept = sorted(users, key=lambda lines: -len(users[lines]))[:_KEPT_WORDINGS]
     describing: dict[str, Line] = {}
-    for line in sorted(places, key=lambda line: -len(places[line])):
-        if len(named := _describes(line)) == 1 and not line.of_several:
-            describing.setdefault(named[0], line)
+    for line in sorted(places, key=lambda line: (len(_describes(line)), -len(places[line]))):
+        for name in () if line.of_several else _describes(line):
+            describing.setdefault(name, line)
     used = [*(part for lines in kept for part in lines), *((x, False) for x in describing.values())]
     numbers = {part: number for number, part in enumerate(dict.fromkeys(used))}
     stated = Counter(

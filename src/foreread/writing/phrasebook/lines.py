@@ -10,20 +10,26 @@ from rapidfuzz.distance import Postfix, Prefix
 from foreread.draft import SlotKind
 from foreread.language.labeller import Labeller, Mention
 from foreread.language.privacy.blanks import IDENTIFYING
-from foreread.language.rules.words import CONTENT, QUALIFIERS, REASSURING, Word
+from foreread.language.rules.words import CONTENT, PUNCTUATION, QUALIFIERS, REASSURING, Word, stem
 from foreread.writing.phrasebook.passages import Passage, Written
 
 BLANKS = {"side": "[side]", "place": "[location]", "grade": "[grade]", "count": "[count]"}
 
 # The share of a finding's passages that must have a word that no label stands for. A rarer one,
 # such as the "tail" of a cyst in the tail, is true of some patients only.
-_CUSTOMARY = 0.7
+_CUSTOMARY = 0.8
+# Another word for an organ may say where in it, as "perihilar" does, and one after a side may
+# describe, as "streaky" does. This share of the passages must have that very word.
+_COMMON = 0.25
+# Any other word but grammar, such as "projecting", must be in this many passages.
+_SHARED = 2
 # The share that must speak of an aspect, such as the margin, for a draft to ask about it.
 _ASKED = 0.5
 # If no more than this share describe an aspect otherwise, its usual description needs no evidence.
 _UNCONTESTED = 0.05
 _FEW = 4  # of the commonest wordings of a description, of which a blank offers the shortest
 _TELLING = (*CONTENT, *QUALIFIERS, "aspect", "site", "hedge", "history", "disorder")
+_GRAMMAR = (*PUNCTUATION, "verb", "article", "definite", "of", "and", "link")
 _LEAD_INS = ("link", "and", "turn")
 
 
@@ -66,6 +72,7 @@ class Customs:
         self._subject, self._labeller, self._rules = subject, labeller, labeller.lexicon
         self._count = len(passages)
         self._words = Counter[tuple[str, str]]()
+        self._wordings = Counter[tuple[str, str]]()
         self._topics = Counter[str]()
         self._asked = Counter[tuple[str, ...]]()
         self._stances: dict[tuple[str, ...], Counter[object]] = defaultdict(Counter)
@@ -74,14 +81,14 @@ class Customs:
         for passage in passages:
             topics = [subject, *map(self._topic, passage.clauses[1:])]
             self._topics.update(set(topics))
-            self._words.update(
-                {
-                    (own, self._key(word, clause))
-                    for topic, clause in zip(topics, passage.clauses, strict=True)
-                    for word in clause.words
-                    for own in (topic, subject)
-                }
-            )
+            uses = [
+                (own, word, clause)
+                for topic, clause in zip(topics, passage.clauses, strict=True)
+                for word in clause.words
+                for own in (topic, subject)
+            ]
+            self._words.update({(own, self._key(word, clause)) for own, word, clause in uses})
+            self._wordings.update({(own, _stem(word, clause.text)) for own, word, clause in uses})
             self._asked.update({_aspect(clause) for clause in passage.clauses[1:]})
             for clause in (c for c in passage.clauses[1:] if subject not in _names(c)):
                 self._stances[_aspect(clause)][_stance(clause)] += 1
@@ -95,7 +102,7 @@ class Customs:
         first = words[joined]
         named = clause.reading.clause.has("site", "side", "article") or words[0].role == "link"
         alone = clause.opens or self._rules.topic_carries or (named and first.role != "verb")
-        if not alone or self._lacks_subject(clause):
+        if not alone or first.role == "of" or first.key == "of" or self._lacks_subject(clause):
             return None
         gaps = [*self._qualifiers(clause), *self._descriptors(clause), *self._reassuring(clause)]
         if "denied" in clause.reading.clause.moods or not (line := self._line(clause, gaps, True)):
@@ -144,24 +151,23 @@ class Customs:
         gaps.sort()
         topic = self._subject if leads else self._topic(clause)
         overlap = any(a.end > b.start for a, b in pairwise(gaps))
-        if overlap or not self._is_impersonal(clause):
+        # "Scarring or effusion" states neither, and "S-shaped" has no part to leave open.
+        either = clause.reading.clause.has("or") and len(clause.reading.mentions) > 1
+        in_word = any(clause.text[: gap.start].endswith("-") for gap in gaps)
+        sides = [gap for gap in gaps if gap.kind == "side"]
+        compares = any(  # "left greater than right"
+            word.role == "filler" and not self._rules.topic_carries
+            for a, b in pairwise(sides)
+            for word in clause.words
+            if a.end <= word.start < b.start
+        )
+        if overlap or either or in_word or compares or not self._is_impersonal(clause):
             return None
-        labelled = {w for m in clause.reading.mentions for own in m.words.values() for w in own}
-        named = {
-            self._key(word, None, text)
-            for finding in clause.reading.findings
-            for text in (finding.name, finding.site or "")
-            for word in self._rules.scan(text)
-        }
-        for at, word in enumerate(clause.words):
-            carries = word.role == "aspect" and _role_before(clause, at) in QUALIFIERS
-            key = self._key(word, clause)
-            share = self._words[topic, key] / self._topics[topic]
-            explained = word in labelled or key in named or carries or _within(word, gaps)
-            if share < _CUSTOMARY and word.role in _TELLING and not explained:
-                return None
-            if share < _ASKED and key == "[blank]":  # it may stand for any word
-                return None
+        unknown = any(word.key == "[blank]" for word in clause.words)  # it may stand for any word
+        if unknown and self._words[topic, "[blank]"] < _ASKED * (self._topics[topic] + 1):
+            return None
+        if not all(self._holds_for_all(at, clause, topic) for at in _outside(clause, gaps)):
+            return None
         filled = {value for gap in gaps if gap.kind not in QUALIFIERS for value in gap.values}
         return Line(
             text=clause.text,
@@ -170,6 +176,31 @@ class Customs:
             gaps=tuple(gaps),
             of_several=self._is_of_several(clause),
         )
+
+    def _holds_for_all(self, at: int, clause: Written, topic: str) -> bool:
+        """Whether a word is true of any patient who has the clause's findings."""
+        word, findings = clause.words[at], clause.reading.findings
+        names = [text for finding in findings for text in (finding.name, finding.site or "")]
+        named = [(own, text) for text in names for own in self._rules.scan(text)]
+        labelled = (own for mention in clause.reading.mentions for own in mention.words.values())
+        wording, key = _stem(word, clause.text), self._key(word, clause)
+        grammar = word.role in _GRAMMAR or (word.role == "preposition" and self._rules.space)
+        if grammar or any(word in own for own in labelled):
+            return True
+        if any(wording == _stem(own, text) for own, text in named):
+            return True
+        # The next passage may lack it, so nothing is customary on one or two uses.
+        passages, uses = self._topics[topic] + 1, self._wordings[topic, wording]
+        before, tells = _role_before(clause, at), word.role in _TELLING
+        locates = (word.role == "aspect" and before in QUALIFIERS) or (
+            not tells and word.role != "seeing" and before in ("site", "side", "place")
+        )
+        if locates or any(key == self._key(own, None, text) for own, text in named):
+            return uses >= _COMMON * passages
+        if not tells:
+            return uses >= _SHARED
+        is_history = any(finding.history for finding in findings)
+        return not is_history and self._words[topic, key] >= _CUSTOMARY * passages
 
     def _is_of_several(self, clause: Written) -> bool:
         return any(word.key in self._rules.of_several for word in clause.words)
@@ -292,5 +323,12 @@ def _role_before(clause: Written, at: int) -> str | None:
     return clause.words[at - 1].role if at else None
 
 
-def _within(word: Word, gaps: Sequence[Gap]) -> bool:
-    return any(gap.start <= word.start and word.end <= gap.end for gap in gaps)
+def _stem(word: Word, text: str) -> str:
+    return stem(text[word.start : word.end])
+
+
+def _outside(clause: Written, gaps: Sequence[Gap]) -> Iterator[int]:
+    """The places of the words that are in no gap."""
+    for at, word in enumerate(clause.words):
+        if not any(gap.start <= word.start and word.end <= gap.end for gap in gaps):
+            yield at

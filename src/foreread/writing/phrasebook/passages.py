@@ -111,8 +111,10 @@ def _kind(clause: Written) -> object:
 
 def _clauses(text: str, labeller: Labeller) -> list[Written]:
     rules, written, site = labeller.lexicon, [], None
+    organs = rules.sites(rules.heading) if rules.topic_carries else []
     for sentence in sentences(text, rules):
-        before = rules.stop
+        # A sentence that names no organ is about its heading's, or else about the last one named.
+        before, site = rules.stop, organs[0] if len(organs) == 1 else site
         for at, reading in enumerate(labeller.read(sentence)):
             named = [word.key for word in reading.clause.words if word.role == "site"]
             site = named[0] if named else site if rules.topic_carries or at else None
