@@ -48,6 +48,7 @@ class Lexicon:
         self.nothing_found: str = rules["nothing_found"]
         self.nothing_found_so_far: str = rules["nothing_found_so_far"]
         self.not_assessed: str = rules["not_assessed"]
+        self.seen: str = rules.get("seen", "")  # stands between a site and a lesion in it
         self.not_seen: str = rules["not_seen"]
         self.possible = _phrases(rules["words"]["hedge"])[0]
         self.no = _phrases(rules["words"]["negation"])[0]

@@ -8,6 +8,8 @@ from foreread.language.rules.lexicon import Lexicon
 from foreread.language.taxonomy.findings import Finding
 
 _NEARLY_ALWAYS = 0.85  # of a feature's mentions follow one of its findings
+# The same where a clause needs no subject, and so is most often about the lesion before it.
+_MOSTLY = 0.7
 _UBIQUITOUS = 0.9  # of the patients
 _WORTH_NAMING = 0.1  # of those mentions, for a finding to be listed as one of them
 
@@ -24,6 +26,7 @@ def mark_features(
     `sentences` comes with its number of patients.
     """
     rank = {finding.name: n for n, finding in enumerate(findings)}
+    least = _MOSTLY if lexicon.topic_carries else _NEARLY_ALWAYS
     preceded: dict[str, list[set[str]]] = defaultdict(list)
     for readings, patients in sentences:
         order = list(
@@ -42,7 +45,7 @@ def mark_features(
         own_kind = lead.terms[0] in feature.terms[0]
         return (
             lexicon.organ(feature.site) in (lead.site, None)
-            and not (lexicon.only_deviates(lead.name) or lead.variant or lead.slot)
+            and not (lexicon.only_deviates(lead.name) or lead.variant or lead.slot or lead.history)
             and (own_kind or not everywhere)
         )
 
@@ -50,7 +53,7 @@ def mark_features(
         leads = {lead.name for lead in diseases if could_lead(lead, feature)}
         mentions = preceded[feature.name]
         unexplained, chosen = [before & leads for before in mentions], []
-        while len(unexplained) > (1 - _NEARLY_ALWAYS) * len(mentions):
+        while len(unexplained) > (1 - least) * len(mentions):
             counts = Counter(name for before in unexplained for name in before)
             best = min(counts, key=lambda name: (-counts[name], rank[name]), default="")
             if counts[best] < _WORTH_NAMING * len(mentions):

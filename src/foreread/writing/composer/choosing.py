@@ -37,7 +37,6 @@ _BARE = 3
 # How much less a wording counts as an example for each fact in which it differs.
 _UNLIKE = 1.5
 _MOST = 0.5  # of the reports
-_KINDS = ("count", "grade", "side", "place")  # as they stand before a bare name
 
 
 class Chooser:
@@ -76,7 +75,7 @@ class Chooser:
             return
         whole = self._rules.space and not self._rules.is_adjective(wanted.subject)
         if whole and (wanted.subject, "") in wanted.facts:
-            plain = bare(wanted, self._rules, self._given["side"] > _MOST)
+            plain = self.bare(wanted)
             versions.setdefault(plain.text, plain)
         examples = likeliest[:_COMPARED]
         edits = cdist(
@@ -88,6 +87,13 @@ class Chooser:
         costs = edits @ weights[examples] / weights[examples].sum()
         costs += [self._cost(filled, wanted) for filled in ordered]
         yield from (ordered[number] for number in np.argsort(costs, kind="stable"))
+
+    def bare(self, wanted: Wanted) -> Filled:
+        """The finding by its name, with the archive's clauses for its features."""
+        filled = bare(wanted, self._rules, self._given["side"] > _MOST)
+        if self._rules.topic_carries:
+            Filler(self._entry, wanted, self._slots, self._rules).describe(filled, 1)
+        return filled
 
     def _cost(self, filled: Filled, wanted: Wanted) -> float:
         gaps = [(part.gap.kind, part.filled) for part in filled.parts if part.gap]
@@ -124,17 +130,22 @@ def bare(wanted: Wanted, rules: Lexicon, sided: bool = False) -> Filled:
     """A finding by its qualifiers and its name. One that is `sided` asks for an unknown side."""
     name = wanted.subject
     asking = {"side": [Part(BLANKS["side"], Gap(0, 0, "side", name))]} if sided else {}
-    parts = [
-        part
-        for kind in _KINDS
-        for part in qualifier_parts(wanted.facts, name, kind, rules) or asking.get(kind, ())
-    ]
-    parts = [piece for part in parts for piece in (part, Part(rules.space))]
-    words = rules.scan(name)
-    if rules.space and len(words) > 1 and words[-1].role == "deviation" and name.endswith("ed"):
-        name = f"{name[words[-1].start :]} {name[: words[-1].start].strip()}"
-    facts = {fact for fact in wanted.facts if fact[0] == wanted.subject}
-    return Filled([(Line(name, rules.stop), [*parts, Part(name)])], facts)
+    parts = {
+        kind: qualifier_parts(wanted.facts, name, kind, rules) or asking.get(kind, [])
+        for kind in QUALIFIERS
+    }
+    words, facts = rules.scan(name), {fact for fact in wanted.facts if fact[0] == name}
+    where, how = parts["side"] + parts["place"], parts["count"] + parts["grade"]
+    if rules.space:
+        if len(words) > 1 and words[-1].role == "deviation" and name.endswith("ed"):
+            name = f"{name[words[-1].start :]} {name[: words[-1].start].strip()}"
+        spaced = [piece for part in (*how, *where) for piece in (part, Part(rules.space))]
+        return Filled([(Line(name, rules.stop), [*spaced, Part(name)])], facts)
+    cut = words[0].end if words[0].role == "site" and len(words) > 1 else 0
+    is_thing = {word.role for word in words if word.start >= cut} == {"plain"}
+    seen = Part(rules.seen * (is_thing and bool(cut or where)))
+    line = [Part(name[:cut]), *where, seen, *how, Part(name[cut:])]
+    return Filled([(Line(name, rules.stop), line)], facts)
 
 
 def qualifier_parts(facts: frozenset[Fact], name: str, kind: str, rules: Lexicon) -> list[Part]:

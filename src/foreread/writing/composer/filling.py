@@ -99,10 +99,10 @@ class Filler:
             if done:
                 _add(filled, done, len(filled.lines))
                 shared += not one_side
-        self._describe(filled, shared if by_side else len(filled.lines))
+        self.describe(filled, shared if by_side else len(filled.lines))
         return filled
 
-    def _describe(self, filled: Filled, room: int) -> None:
+    def describe(self, filled: Filled, room: int) -> None:
         """Add each feature that the wording lacks, among the first `room` lines."""
         # "Punctate calcification" before "calcification", which it also states.
         lacking = sorted(self._wanted.facts - filled.facts, key=lambda fact: (-len(fact[0]), fact))

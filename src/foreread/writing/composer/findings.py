@@ -153,7 +153,9 @@ class FindingWriter:
         names = sorted(name for name, _ in wanted.facts if self.subject(name) == subject)
         if not names:
             return Filled()
-        plain = bare(wanted._replace(subject=names[0]), self._rules)
+        named = wanted._replace(subject=names[0])
+        known = names[0] in self._entries
+        plain = self._chooser(names[0]).bare(named) if known else bare(named, self._rules)
         if self._rules.is_adjective(names[0]):
             plain.lines[0][1].append(Part(f" {site or '[blank]'}"))
         return self._completed(plain, wanted)
@@ -169,7 +171,9 @@ class FindingWriter:
         )
         added = []
         for name in sorted({name for name, _ in unsaid}):
-            own = [p for kind in QUALIFIERS for p in qualifier_parts(unsaid, name, kind, self._rules)]
+            own = [
+                p for kind in QUALIFIERS for p in qualifier_parts(unsaid, name, kind, self._rules)
+            ]
             if self.subject(name) != wanted.subject:  # they are not the lead's
                 term = self._rules.space + self._findings[name].terms[0]
                 own[-1] = own[-1]._replace(text=own[-1].text + term)

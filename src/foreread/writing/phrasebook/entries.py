@@ -67,10 +67,11 @@ def _entry(subject: str, cases: dict[int, list[Passage]], labeller: Labeller) ->
     users: dict[tuple[tuple[Line, bool], ...], list[int]] = defaultdict(list)
     places: dict[Line, list[float]] = defaultdict(list)
     for case, own in cases.items():
-        usable = [lines for passage in own if (lines := lined[passage.text])]
-        for lines in usable:
-            for at, line in enumerate(lines[1:], 1):
-                places[line].append(at / len(lines))
+        usable = []
+        for lead, following in (lined[passage.text] for passage in own):
+            usable += [[lead, *following]] if lead else []
+            for at, line in enumerate(following, 1):
+                places[line].append(at / (len(following) + 1))
         for parts in [*([lines] for lines in usable), *_both_sides(usable)]:
             users[tuple((line, not at) for p in parts for at, line in enumerate(p))].append(case)
     kept = sorted(users, key=lambda lines: -len(users[lines]))[:_KEPT_WORDINGS]
@@ -78,13 +79,14 @@ def _entry(subject: str, cases: dict[int, list[Passage]], labeller: Labeller) ->
     for line in sorted(places, key=lambda line: (len(_describes(line)), -len(places[line]))):
         for name in () if line.of_several else _describes(line):
             describing.setdefault(name, line)
-    used = [*(part for lines in kept for part in lines), *((x, False) for x in describing.values())]
+    used = [*(part for parts in kept for part in parts), *((x, False) for x in describing.values())]
     numbers = {part: number for number, part in enumerate(dict.fromkeys(used))}
     stated = Counter(
         name
         for passage in every
         for name in {f.name for clause in passage.clauses for f in clause.reading.findings}
     )
+    lines = [x for p in every for x in (lined[p.text][0], *lined[p.text][1]) if x]
     return Entry(
         lines=tuple(
             line if leads else line._replace(place=round(sum(places[line]) / len(places[line]), 2))
@@ -101,16 +103,17 @@ def _entry(subject: str, cases: dict[int, list[Passage]], labeller: Labeller) ->
         leads=frozenset(number for (_, leads), number in numbers.items() if leads),
         rates={name: round(n / len(every), 4) for name, n in sorted(stated.items())},
         describing={name: numbers[line, False] for name, line in describing.items()},
-        fillers=_fillers([line for passage in every for line in lined[passage.text]], stated),
+        fillers=_fillers(lines, stated),
         cases=len(cases),
     )
 
 
-def _lines(passage: Passage, customs: Customs, labeller: Labeller) -> list[Line]:
-    """Without the clauses that no draft may use, and empty if the first is one."""
-    if not (lead := customs.lead(passage.lead)):
-        return []
-    lines, whole = [lead], True
+def _lines(
+    passage: Passage, customs: Customs, labeller: Labeller
+) -> tuple[Line | None, list[Line]]:
+    """The first clause and those that follow it, without any that no draft may use."""
+    lead, lines = customs.lead(passage.lead), []
+    whole = bool(lead) or labeller.lexicon.topic_carries
     for clause in passage.clauses[1:]:
         line = customs.follower(clause) if whole or clause.opens else None
         if line:
@@ -119,7 +122,7 @@ def _lines(passage: Passage, customs: Customs, labeller: Labeller) -> list[Line]
             break  # what follows is about that side's lesion
         if clause.opens:  # the rest of a sentence needs its start
             whole = bool(line) or labeller.lexicon.topic_carries
-    return lines
+    return lead, lines
 
 
 def _both_sides(passages: Sequence[list[Line]]) -> Iterator[list[list[Line]]]:

@@ -18,6 +18,8 @@ BLANKS = {"side": "[side]", "place": "[location]", "grade": "[grade]", "count": 
 # The share of a finding's passages that must have a word that no label stands for. A rarer one,
 # such as the "tail" of a cyst in the tail, is true of some patients only.
 _CUSTOMARY = 0.8
+# The same for a word that only names an aspect, such as the "lumen" of a stone in the lumen.
+_MOSTLY = 0.6
 # Another word for an organ may say where in it, as "perihilar" does, and one after a side may
 # describe, as "streaky" does. This share of the passages must have that very word.
 _COMMON = 0.25
@@ -28,7 +30,7 @@ _ASKED = 0.5
 # If no more than this share describe an aspect otherwise, its usual description needs no evidence.
 _UNCONTESTED = 0.05
 _FEW = 4  # of the commonest wordings of a description, of which a blank offers the shortest
-_TELLING = (*CONTENT, *QUALIFIERS, "aspect", "site", "hedge", "history", "disorder")
+_TELLING = (*CONTENT, *QUALIFIERS, "aspect", "site", "hedge", "history", "disorder", "partly")
 _GRAMMAR = (*PUNCTUATION, "verb", "article", "definite", "of", "and", "link")
 _LEAD_INS = ("link", "and", "turn")
 
@@ -192,7 +194,7 @@ class Customs:
         # The next passage may lack it, so nothing is customary on one or two uses.
         passages, uses = self._topics[topic] + 1, self._wordings[topic, wording]
         before, tells = _role_before(clause, at), word.role in _TELLING
-        locates = (word.role == "aspect" and before in QUALIFIERS) or (
+        locates = (word.role == "aspect" and before in (*QUALIFIERS, "blank")) or (
             not tells and word.role != "seeing" and before in ("site", "side", "place")
         )
         if locates or any(key == self._key(own, None, text) for own, text in named):
@@ -200,7 +202,8 @@ class Customs:
         if not tells:
             return uses >= _SHARED
         is_history = any(finding.history for finding in findings)
-        return not is_history and self._words[topic, key] >= _CUSTOMARY * passages
+        least = _MOSTLY if word.role in ("aspect", "healthy") else _CUSTOMARY
+        return not is_history and self._words[topic, key] >= least * passages
 
     def _is_of_several(self, clause: Written) -> bool:
         return any(word.key in self._rules.of_several for word in clause.words)
