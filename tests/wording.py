@@ -17,7 +17,7 @@ class Clinic:
 
     def __init__(self, counts, section="", template="", labelling=None):
         labelling = labelling or labelled(counts)
-        self.taxonomy, self.name = labelling.taxonomy, section
+        self.counts, self.taxonomy, self.name = counts, labelling.taxonomy, section
         self.labels = self.taxonomy.labels(section)
         self.abnormal = self.taxonomy.abnormal(section)
         self.texts = {
@@ -57,3 +57,27 @@ class Clinic:
         conclusions = self.writer.conclusions(self.evidence(chances, notes))
         sections = [self.section(chances, notes)]
         return write_impression("Impression", sections, conclusions, self.taxonomy, "Normal.").text
+
+
+CHEST = Clinic(
+    {
+        "The heart is normal. The lungs are clear. No effusion.": 30,
+        "The heart is normal. A 12 mm nodule in the left lung. No effusion.": 8,
+        "The heart is normal. A 9 mm nodule in the right lung. No effusion.": 6,
+        "The heart is enlarged. The lungs are clear. No effusion.": 8,
+        "The heart is normal. The lungs are clear. Small effusion, larger than before.": 6,
+        "The heart is normal. The lungs are clear. No effusion. Right pneumothorax.": 6,
+        "Stable scarring.": 6,
+        "The heart is normal. The wires are intact. Sequestration.": 2,
+    }
+)
+_NECK = "颈部未见肿大淋巴结。"
+THYROID = Clinic(
+    {
+        f"甲状腺大小正常，回声均匀，未见结节。{_NECK}": 30,
+        f"甲状腺大小正常，左叶可见低回声结节，大小约1cm，边界清晰。{_NECK}": 14,
+        f"甲状腺大小正常，右叶可见无回声结节，大小约1cm，边界清晰。{_NECK}": 14,
+        f"甲状腺大小正常，右叶可见结节，大小约2cm，内见钙化，边界欠清晰。{_NECK}": 8,
+        f"甲状腺增大，回声均匀，未见结节。{_NECK}": 8,
+    }
+)

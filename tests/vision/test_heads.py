@@ -3,11 +3,11 @@ import math
 import numpy as np
 import pytest
 import torch
+from foreread.vision.heads.decision import Decision, find_rivals
 
 from foreread.vision.heads.attention_settings import AttentionSettings
 from foreread.vision.heads.attention_training import PatchBags
 from foreread.vision.heads.classifier_training import ClassifierData, train_classifier
-from foreread.vision.heads.decision import Decision, find_rivals
 from foreread.vision.heads.losses import abnormal_aware_loss, contrastive_loss, logit_adjusted_loss
 from foreread.vision.heads.router import assign
 from foreread.vision.heads.router_training import train_router

@@ -197,7 +197,9 @@ class Decider:
             choice = chances[name] / max(parents, default=1)
             weak = (finding.feature_of or finding.slot) and choice < SURE_CHOICE
             beaten = any((chances[r], r) > (chances[name], name) for r in self._rivals[name])
-            if name in on or not (finding.history or weak or beaten):
+            # That an archive never had two diseases together does not rule out a clear second one.
+            clear = not (finding.feature_of or finding.slot) and chances[name] >= SURE_CHOICE
+            if name in on or not (finding.history or weak or (beaten and not clear)):
                 stated[name] = None
         return [
             name

@@ -1,5 +1,6 @@
 """Fill one of the archive's wordings of a finding with what is known of this patient."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from foreread.writing.phrasebook.lines import Gap, Line, pick_list
 Fact = tuple[str, str]
 
 _OFFERED = 3  # choices in one blank
+_VOWEL = re.compile(r"(?i)[aeiou8]|1[18]\b")  # as spoken
 
 
 class Wanted(NamedTuple):
@@ -147,7 +149,7 @@ class Filler:
                 values, qualifies = part.gap.values, gap.kind in QUALIFIERS
                 filled.facts |= {(gap.finding, v) if qualifies else (v, "") for v in values}
                 filled.changes += part.text != words
-            parts += [Part(self._agreeing(line.text[start : gap.start], part.text)), part]
+            parts += [Part(agreeing(line.text[start : gap.start], part.text, self._rules)), part]
             start = gap.end
         filled.lines.append((line, [*parts, Part(line.text[start:])]))
         return filled
@@ -208,12 +210,13 @@ class Filler:
         )
         return Part(gap.blank, gap) if gap.blank and not settled else None
 
-    def _agreeing(self, before: str, following: str) -> str:
-        """With "a" or "an" as the next word needs it."""
-        *rest, last = before[:-1].split(" ")
-        if last.lower() not in self._rules.articles:
-            return before
-        return " ".join([*rest, self._rules.articles[following[0].lower() in "aeiou"], ""])
+
+def agreeing(before: str, following: str, rules: Lexicon) -> str:
+    """With "a" or "an" as the next word needs it."""
+    *rest, last = before[:-1].split(" ")
+    if last.lower() not in rules.articles:
+        return before
+    return " ".join([*rest, rules.articles[bool(_VOWEL.match(following))], ""])
 
 
 def _add(filled: Filled, line: Filled, at: int) -> None:

@@ -11,7 +11,7 @@ from foreread.evidence import EVEN_ODDS, SURE_CHOICE, Claim, Verdict
 from foreread.language.rules.words import QUALIFIERS
 from foreread.language.taxonomy.findings import OTHER, Taxonomy, qualified
 from foreread.writing.composer.choosing import Chooser, bare, qualifier_parts
-from foreread.writing.composer.filling import Fact, Filled, Part, Wanted
+from foreread.writing.composer.filling import Fact, Filled, Part, Wanted, agreeing
 from foreread.writing.phrasebook.entries import Entry
 from foreread.writing.phrasebook.lines import Gap
 from foreread.writing.verifier import Verifier
@@ -23,7 +23,7 @@ _ATTEMPTS = 8
 _SEEN_AGAINST = 0.5
 # What fewer of a finding's lesions have than this needs no such evidence against it.
 _RARE = 0.02
-# Another finding is written into a statement if the archive has it there in this share of its cases.
+# Another finding is written into a statement if this share of its own cases have it there.
 _USUALLY = 0.5
 
 
@@ -223,8 +223,10 @@ class FindingWriter:
             yield Part(claim.hedge + (": " if self._rules.space else "："))
         blanks = [part for part in parts if part.gap and part.gap.kind == "measurement"]
         for_size = [part for part in blanks if part.gap and part.gap.finding] or blanks
-        for part in parts:
+        for part, following in zip(parts, [*parts[1:], None], strict=True):
             sized = part in for_size and sizes
+            if sizes and following in for_size:
+                part = part._replace(text=agreeing(part.text, sizes[0], self._rules))
             yield Part(sizes.pop(0), part.gap, True) if sized else part
         for size in sizes:
             yield from (Part(self._rules.comma), Part(size, measurement, True))
