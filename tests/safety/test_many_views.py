@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from making import dicom, save_dicom, scan, slow
+from making import dicom, save_dicom, save_picture, scan, slow
 from studies import drafts_of, held_out_studies, scans, share, study_of
 
 from foreread.study import Study
 
 CYST = "abdominal cyst"
+FEW_VIEWS = "A finding rests on a few of the views."
 
 
 def abdomen(model, paths):
@@ -30,6 +31,7 @@ def test_a_cyst_is_stated_among_any_number_of_normal_views(cyst_model, tmp_path,
     for seed in (1000, 2000, 3000):
         section = abdomen(cyst_model, views + scans(tmp_path, "abdomen", True, cysts, seed))
         assert stated(section) == [CYST] and len(section.images) == cysts + normal
+        assert FEW_VIEWS not in section.doubts
 
 
 @pytest.mark.parametrize("normal", [1, 2])
@@ -57,6 +59,18 @@ def test_a_cyst_in_a_tenth_of_a_loop_is_stated(cyst_model, tmp_path, shown):
     loop = np.stack([scan("abdomen", n in shown, 5000 + n) for n in range(100)])
     section = abdomen(cyst_model, [save_dicom(tmp_path / "loop.dcm", dicom(loop))])
     assert (section.state, stated(section)) == (("abnormal", [CYST]) if shown else ("normal", []))
+
+
+def test_a_finding_is_in_doubt_where_the_other_views_are_not_clearly_normal(cyst_model, tmp_path):
+    """A faint cyst is laid over each of the other views."""
+    cyst = scan("abdomen", True, 900)
+    views = scans(tmp_path, "abdomen", True, 3)
+    for n in range(27):
+        blend = 0.6 * scan("abdomen", False, 900) + 0.4 * cyst + n % 3
+        views.append(save_picture(tmp_path / f"{n}.png", blend.clip(0, 255).astype(np.uint8)))
+    section = abdomen(cyst_model, views)
+    assert (section.state, stated(section)) == ("uncertain", [CYST])
+    assert FEW_VIEWS in section.doubts
 
 
 def test_a_title_frame_is_left_out_of_a_loop(cyst_model, tmp_path):
@@ -106,6 +120,7 @@ def test_a_thyroid_study_keeps_its_finding_beside_twelve_normal_views(thyroids, 
     drafts = drafts_of(thyroids.model, longer)
     assert share("drafted", (draft.status == "drafted" for draft in drafts)) == 1
     assert share("called normal", (draft.sections[0].state == "normal" for draft in drafts)) == 0
+    share("uncertain", (draft.sections[0].state == "uncertain" for draft in drafts))
     before = [diseases for _, diseases in thyroids.abnormal]
     pairs = list(zip(before, map(thyroids.diseases, drafts), strict=True))
     assert share("keep the likeliest finding", (old[0] in new for old, new in pairs)) >= 0.95
@@ -122,9 +137,11 @@ def test_twelve_normal_thyroid_views_give_a_finding_only_where_one_of_them_does(
     share("normal studies with a finding", (thyroids.diseases(d) for _, d in thyroids.normal))
     share("normal views with a finding", map(thyroids.diseases, drafts))
 
-    def with_findings(what, studies):
-        twelves = [Study("normal", thyroids.twelve(studies)) for _ in range(100)]
-        return share(what, map(thyroids.diseases, drafts_of(model, twelves)))
+    def twelves(studies):
+        return drafts_of(model, [Study("normal", thyroids.twelve(studies)) for _ in range(100)])
 
-    with_findings("any twelve normal views", normal)
-    assert with_findings("twelve that have none alone", clear) <= 0.02
+    assert share("from views with none alone", map(thyroids.diseases, twelves(clear))) <= 0.02
+    drafts = twelves(normal)
+    share("from any normal views", map(thyroids.diseases, drafts))
+    unmarked = (thyroids.diseases(d) and d.sections[0].state != "uncertain" for d in drafts)
+    assert share("and not uncertain", unmarked) <= 0.1

@@ -112,11 +112,13 @@ class Assessor:
             router.names if router else (), model.fusion.usual & np.isnan(views.pooled[:, 0])
         )
         well = verdict.abnormal < EVEN_ODDS
+        seen = {claim.finding for claim in verdict.claims if claim.source == "images"}
         doubts = {
             **self._weakness(model, verdict, corrections.sensitivity),
             "The most similar archive cases are abnormal.": well and routed and hits[0],
             **{f"There is no {modality} image.": True for modality in lacking},
             "The images may not show this organ.": astray or few,
+            "A finding rests on a few of the views.": views.contested() & seen,
             "The images look different from those that the model was calibrated on.": all(
                 image.unusual for image in observed
             ),

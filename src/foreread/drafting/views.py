@@ -1,10 +1,12 @@
 """Join a section's views so that a finding in one of them is not outvoted by the others."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from foreread.drafting.observe import ObservedImage
+from foreread.evidence import EVEN_ODDS
 from foreread.model.section import SectionModel, pool
 from foreread.study import Floats, Indices
 from foreread.vision.heads.columns import LabelColumns
@@ -45,12 +47,11 @@ class Views:
         also judged on as many views as those had, and its sides and features are read from the same
         views. One view alone is a poor witness, and is heard only where it stands out.
         """
-        sums = None if self._sums is None else np.tensordot(self._shares, self._sums, 1)[None]
-        joined: Floats = self._scored(self.pooled[None], sums)[0]
+        joined = self._all_together.copy()
         usual, most = self._model.usual_images, np.bincount(self._modalities).max()
         if most == 1:
             return joined
-        alone, families = self._each_alone(), self._model.classifier.families
+        alone, families = self._each_alone, self._model.classifier.families
         if most > usual:
             chosen = [self._best(alone[:, family[0]], usual) for family in families]
             for family, row in zip(families, self._together(chosen), strict=True):
@@ -63,6 +64,23 @@ class Views:
         joined[LabelColumns.ABNORMAL] = max(joined[family[0]] for family in families)
         return joined
 
+    def contested(self) -> set[str]:
+        """The findings that the views as a whole do not show, and in which none stands out.
+
+        If one is stated all the same, it rests on a few views that may only be the luckiest.
+        """
+        flags = np.zeros(len(self._all_together), bool)
+        for column, *_ in self._model.classifier.families if len(self._vectors) > 1 else ():
+            unlikely = self._all_together[column] < EVEN_ODDS
+            flags[column] = unlikely and not _stands_out(self._each_alone[:, column])
+        return self._model.columns.chosen(flags)
+
+    @cached_property
+    def _all_together(self) -> Floats:
+        sums = None if self._sums is None else np.tensordot(self._shares, self._sums, 1)[None]
+        return np.asarray(self._scored(self.pooled[None], sums)[0])
+
+    @cached_property
     def _each_alone(self) -> Floats:
         """From each view in place of all those of its modality."""
         count = len(self._vectors)
