@@ -119,6 +119,8 @@ def test_one_image_of_an_organ_is_enough_for_its_section(ultrasound_model, ultra
     tests = held_out_studies(ultrasound)
     thinned, wanted = [], []
     for study, observation in ultrasound_model.observe(tests, cache):
+        if observation.set_aside:
+            continue
         examined = [n for n, name in enumerate(router.names) if f"{name}：" in study.report]
         organ = random.choice(examined)
         # Test images have no organ label. Every organ has two, so they are its likeliest two.

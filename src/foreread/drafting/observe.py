@@ -93,7 +93,9 @@ def observe(
         observed = ObservedImage(encoding.image, frames, chances, modality, False, attention_sums)
         summary = admission.summary(descriptors[familiar])
         candidates.append(_Candidate(observed, summary, encoding.digest, encoding.identified))
-    if candidates:
+    if state.writing is None:  # it only routes, so there is no draft to keep them out of
+        observation.images = [candidate.observed for candidate in candidates]
+    elif candidates:
         observation.images = _admitted(candidates, admission, observation.set_aside)
     if observation.images and state.organ_router:
         chances = np.stack([observed.chances for observed in observation.images])

@@ -149,7 +149,7 @@ def _noise(familiarity: Familiarity, trunk: Trunk) -> float:
 
 
 def _repeated_views(similarity: Floats, siblings: Flags) -> float:
-    """`siblings[i, j]` says whether j is another image of i's study. With none, views may repeat."""
+    """`siblings[i, j]` says whether j is another image of i's study. With none, any may repeat."""
     if not siblings.any():
         return 1
     closest = similarity.max(1, initial=-1, where=siblings, keepdims=True)
