@@ -23,6 +23,9 @@ _NEARLY_ALWAYS = 0.95
 # Beside a finding that a clinician gives, another is possible if the archive's cases of the first
 # have it this many times as often as its abnormal cases do. It is never stated for that alone.
 _ASSOCIATED, _POSSIBLE_ONLY = 2, 0.49
+# To name a side that is well is a worse slip than to leave one out. So the sides that a draft names
+# must all be affected with this probability.
+_SURE_OF_SIDE = 0.9
 _SUGGESTIONS = 5  # a clinician reads no more
 _POSSIBLE = 0.05  # a less likely label is not suggested
 
@@ -239,6 +242,8 @@ class Decider:
         for kind, (own, _) in self._slots[finding.name].items() if alone else ():
             best = choices[finding.name, kind][0]
             sure = best.probability >= max(SURE_CHOICE, EVEN_ODDS / claim.probability)
+            named = (c for c in choices[finding.name, kind] if set(c.labels) >= set(best.labels))
+            sure &= kind != "side" or sum(choice.probability for choice in named) >= _SURE_OF_SIDE
             seen = best.labels if sure and kind not in noted else ()
             keys += [key for key in own if finding.label(key) in (*seen, *on)]
         keys = [key for key in dict.fromkeys(keys) if finding.label(key) not in off]
