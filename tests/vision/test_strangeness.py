@@ -34,6 +34,10 @@ def test_a_pair_of_strangers_is_set_aside_and_the_rest_are_kept(strangeness):
     assert kept([[1, 1], [strangeness] * 2]) == [True, True, False, False]
 
 
+def test_one_stray_photograph_costs_the_study_no_other_image():
+    assert kept([[1.4, 1.4], [1.4, 1.4], [1.4, 1.4], [50]]) == [True] * 6 + [False]
+
+
 def test_another_site_excuses_a_whole_study_and_not_a_part_of_one():
     uniform = ARCHIVE.model_copy(update={"other_site": 9})
     assert kept([[5, 5], [5, 5]], uniform) == [True] * 4

@@ -88,7 +88,7 @@ class Admission:
         if (counts > 1).mean() * repeated >= _SELDOM:
             return None
         modalities = len(state.modality_router.names) if state.modality_router else 1
-        return math.ceil(np.quantile(counts, _USUAL_STUDIES, method="higher") / modalities)
+        return math.ceil(int(np.quantile(counts, _USUAL_STUDIES, method="higher")) / modalities)
 
     @cached_property
     def _body_parts(self) -> frozenset[str]:

@@ -43,14 +43,16 @@ class Strangeness(Stored):
         One image says little, since a rare finding is strange too. So each is judged with the one
         most like it, and all of them together.
         """
-        kept = strangeness <= self._foreign(len(strangeness))
+        foreign = self._foreign(len(strangeness))
+        kept = strangeness <= foreign
         if not kept.any():
             return kept
         scores = np.full(len(kept), np.inf)
         scores[kept] = paired(strangeness[kept], summaries[kept])
         plain: Flags = scores <= np.quantile(self.paired, _PLAIN)
         limit = self._limit(self.paired if len(kept) > 1 else self.alone, _REFUSED)
-        if strangeness.mean() > max(limit, self.other_site):
+        # Capped, so that one stray photograph does not condemn the rest.
+        if np.minimum(strangeness, foreign).mean() > max(limit, self.other_site):
             return plain
         if not (scores <= limit).any():
             return kept
