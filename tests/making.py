@@ -1,6 +1,7 @@
 """Files, archives and labellings for tests."""
 
 import csv
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ import PIL.Image
 import pytest
 from pydicom import Dataset, uid
 
+import foreread
 from foreread.archive.images.decode import decode
 from foreread.archive.phantom.images import draw
 from foreread.model.plan import Plan
@@ -101,11 +103,26 @@ def altered(archive, folder, report=lambda row: row, image=lambda row: row):
     return folder
 
 
+def blinded(model_folder, folder, columns):
+    """A copy of a model that gives these columns, of which 0 is any abnormality, no chance."""
+    model = foreread.load(model_folder)
+    for section in model.writing.sections.values():
+        section.classifier.head.bias[columns] -= 1000
+    model.save(folder)
+    return folder
+
+
 def labelled(counts, taxonomy=None, organs=(), plan=None):
     """The labelling of an archive that has each report that many times, each for a new patient."""
     reports = [text for text, count in counts.items() for _ in range(count)]
     studies = [Study(f"s{n}", report=text, patient_id=f"p{n}") for n, text in enumerate(reports)]
     return label_studies(studies, organs, plan or Plan(), taxonomy)
+
+
+def reworded_report(draft):
+    """The sections that have images, as a language model might say the same in other words."""
+    text = "\n".join(f"{s.heading}: {s.text}" for s in draft.sections if s.images)
+    return re.sub(r"\bare\b", "appear", re.sub(r"\bis (?=intact|normal)", "appears ", text))
 
 
 def command(*arguments, **options):

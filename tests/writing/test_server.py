@@ -1,6 +1,9 @@
 """Whatever a language model writes, only what the evidence allows reaches the draft."""
 
+import json
+
 import pytest
+from making import reworded_report
 from servers import completion
 
 import foreread
@@ -10,27 +13,38 @@ HEART = "\nHeart: Normal four-chamber view."
 DILATED = "The lateral ventricles are dilated"
 
 
+@pytest.fixture(scope="module")
+def composed(model, phantom):
+    return model.draft(phantom / "images" / SHOWCASE)
+
+
 @pytest.fixture
 def written(model, phantom, scripted):
-    def write(answer):
+    def write(answer, notes=""):
         write.server = scripted(lambda _: answer)
         served = foreread.Model(model.contents, "server", foreread.Llm(write.server.url))
-        return served.draft(phantom / "images" / SHOWCASE)
+        return served.draft(phantom / "images" / SHOWCASE, notes=notes)
 
     return write
 
 
-def test_a_sound_answer_is_the_draft(written, model, phantom):
-    composed = model.draft(phantom / "images" / SHOWCASE).sections[0]
-    [finding] = [sentence.text for sentence in composed.sentences if sentence.findings]
-    measured = finding.replace("[measurement]", "14 mm")
-    draft = written(f"**Head:** {measured} The skull appears intact.{HEART}")
-    assert draft.sections[0].text == f"{finding} The skull appears intact."
+def test_a_sound_answer_gives_the_drafts_words(written, composed):
+    answer = reworded_report(composed)
+    draft = written(answer.replace("Head:", "**Head:**"))
+    assert draft.text.startswith(answer) and not composed.text.startswith(answer)
     assert (draft.sections[0].state, draft.warnings) == ("abnormal", ())
     *pictures, prompt = written.server.requests[0]["messages"][1]["content"]
     assert len(pictures) == sum(len(section.images) for section in draft.sections)
     assert "Findings of Head: ventriculomegaly" in prompt["text"]
     assert "Similar cases:\nHead:" in prompt["text"]
+    assert f"Statements:\nHead: {composed.sections[0].text}" in prompt["text"]
+
+
+def test_notes_are_neither_sent_nor_reworded(written, composed):
+    draft = written(reworded_report(composed), notes="pericardial effusion 7.3 mm; Zorblat")
+    sent = json.dumps(written.server.requests[0]["messages"])
+    assert "7.3 mm" not in sent and "zorblat" not in sent.lower()
+    assert "7.3 mm" in draft.sections[1].text and "[Zorblat]" in draft.text
 
 
 @pytest.mark.parametrize(
@@ -47,15 +61,20 @@ def test_a_sound_answer_is_the_draft(written, model, phantom):
         ("\nImpression: Cleft lip.", "Cleft"),
     ],
 )
-def test_a_claim_without_evidence_or_an_identifier_is_removed(written, claim, mark):
+def test_a_claim_without_evidence_or_an_identifier_is_removed(written, composed, claim, mark):
     draft = written(f"Head: {DILATED}. {claim}{HEART}")
     assert mark not in draft.to_json()
-    assert "dilated" in draft.sections[0].text
+    assert draft.sections[0] == composed.sections[0]
 
 
-def test_a_finding_that_the_writer_leaves_out_is_put_in_and_flagged(written):
-    head = written(f"Head: The skull is intact.{HEART}").sections[0]
-    assert "dilated" in head.text and head.state == "uncertain"
+def test_a_writer_never_fills_a_blank(written, composed):
+    answer = reworded_report(composed).replace("[measurement]", "14 mm")
+    head = written(answer).sections[0]
+    assert "14" not in head.text and "[measurement]" in head.text
+
+
+def test_a_finding_that_the_writer_leaves_out_keeps_the_composers_words(written, composed):
+    assert written(f"Head: The skull is intact.{HEART}").sections[0] == composed.sections[0]
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,33 @@
 """Read a statement with the labeller that training used, and hold it to the evidence."""
 
-from collections import Counter
-from collections.abc import Set
+import re
+from collections.abc import Iterator, Set
+from typing import NamedTuple
 
 from foreread.language.labeller import Labeller
 from foreread.language.parse.clauses import clauses
 from foreread.language.parse.sentences import sentences
 from foreread.language.privacy.blanks import BLANK, IDENTIFYING
-from foreread.language.rules.words import CONTENT, QUALIFIERS, REASSURING
+from foreread.language.rules.words import QUALIFIERS
 from foreread.language.taxonomy.findings import Taxonomy
 
-# The roles of the words that a sentence claims something with. The others are its grammar.
-_CLAIMING = (*CONTENT, *QUALIFIERS, *REASSURING, "site", "aspect", "hedge", "history", "disorder")
+# All that other words for a statement may add or drop. No role of a word is safe as a whole:
+# "known" is an article like "the", "recurs" a verb like "is seen", and "very" a filler.
+_GRAMMAR = re.compile(
+    "(?i)an?|the|there|is|are|appears?|shows?|has|have|seen|noted|present|identified|visible"
+    "|demonstrated|measures?|measuring|and|with|which|of|in|on|[,;]"
+    "|[的于内为呈示约，；、]|可?见|可?探及"
+)
+# These are one denial. "No longer seen" is not, since it tells of an earlier study.
+_DENIAL = re.compile("(?i)no|without|not(?: seen| identified| present)?|无|未见|未探及")
+
+
+class _Claim(NamedTuple):
+    """A word that says something, or a blank."""
+
+    role: str
+    key: str
+    denied: bool
 
 
 class Verifier:
@@ -38,25 +54,27 @@ class Verifier:
     def says_the_same(self, text: str, original: str, site: str | None) -> bool:
         """Whether other words make a statement's claims and no more, and leave its blanks open."""
         labels = self.labels(original, site)
-        if self.labels(text, site) != labels or _blanks(text) != _blanks(original):
+        if self.labels(text, site) != labels or BLANK.findall(text) != BLANK.findall(original):
             return False
         terms = (term for label in labels for term in self._terms.get(label, ()))
-        said, meant = self._claims(text), self._claims(original)
-        synonyms = set[tuple[str, bool]]().union(*map(self._claims, terms))
-        return meant - synonyms <= said <= meant | synonyms
+        synonyms = {c for term in terms for c in self._claims(term) if c.role not in QUALIFIERS}
 
-    def _claims(self, text: str) -> set[tuple[str, bool]]:
-        """Each word that claims something, and whether it is denied."""
-        claims = set()
+        def beyond_findings(words: str) -> list[_Claim]:
+            # Words of one role keep their order, or two lesions could trade their sides.
+            claims = (claim for claim in self._claims(words) if claim not in synonyms)
+            return sorted(claims, key=lambda claim: claim.role)
+
+        return beyond_findings(text) == beyond_findings(original)
+
+    def _claims(self, text: str) -> Iterator[_Claim]:
         for sentence in sentences(BLANK.sub("[blank]", text), self._rules):
+            if sentence.rstrip().endswith(("?", "？")):
+                yield _Claim("hedge", "?", False)
             for clause in clauses(sentence, self._rules):
                 for word, mood in zip(clause.words, clause.moods, strict=True):
                     wording = clause.text[word.start : word.end]
-                    if word.role in _CLAIMING or clause.is_aside:
+                    if _DENIAL.fullmatch(wording):
+                        yield _Claim("negation", "", True)
+                    elif not _GRAMMAR.fullmatch(wording):
                         key = (word.role == "site" and self._rules.part(wording)) or word.key
-                        claims.add((key, mood == "denied"))
-        return claims
-
-
-def _blanks(text: str) -> Counter[str]:
-    return Counter(BLANK.findall(text))
+                        yield _Claim(word.role, key, mood == "denied")

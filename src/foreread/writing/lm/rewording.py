@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from foreread.language.parse.clauses import clauses
 from foreread.language.parse.sentences import sentences
+from foreread.language.privacy.blanks import BLANK, blank_lines
 from foreread.language.rules.lexicon import Lexicon
 from foreread.llm.messages import Reply
 from foreread.writing.composer.joining import Piece
@@ -31,6 +32,9 @@ def fault(reply: Reply) -> str | None:
 
 def reworded(pieces: Sequence[Piece], text: str, verifier: Verifier, rules: Lexicon) -> list[Piece]:
     """`text` must be blanked. Nothing in it adds a statement, drops one or fills a blank."""
+    # Blanking has put every mark that it does not know, such as [side], in parentheses.
+    for mark in {mark for piece in pieces for mark in BLANK.findall(piece.statement.text)}:
+        text = text.replace(blank_lines(mark, rules), mark)
     units = list(_units(text, rules))
 
     def in_its_words(piece: Piece) -> Piece:
@@ -43,7 +47,8 @@ def reworded(pieces: Sequence[Piece], text: str, verifier: Verifier, rules: Lexi
             for length in range(1, longest + 1)
             for start in range(len(units) - length + 1)
         )
-        same = (run for run in runs if verifier.says_the_same(run, own.text, piece.site))
+        whole = (run for run in runs if all(s.text.lower() in run.lower() for s in own.slots))
+        same = (run for run in whole if verifier.says_the_same(run, own.text, piece.site))
         words = next(same, own.text)
         return piece if words == own.text else piece._replace(statement=replace(own, text=words))
 
