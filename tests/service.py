@@ -13,6 +13,7 @@ import httpx
 from servers import eventually, free_port, program, running
 
 from foreread.archive.phantom.scanner import write_scanned_study
+from foreread.language.privacy.blanks import BLANK
 
 PASSWORD = "correct horse"
 _numbers = itertools.count(100)
@@ -33,6 +34,12 @@ def scanned(folder, **shown):
     number = next(_numbers)
     write_scanned_study(folder / str(number), number, shown, date(2026, 3, 14))
     return sorted((folder / str(number)).iterdir())
+
+
+def filled(text):
+    """With a value in each blank. An organ that was not assessed is confirmed, and not typed."""
+    values = {"[measurement]": "12.5 mm", "[side]": "Both", "[not assessed]": "[not assessed]"}
+    return BLANK.sub(lambda blank: values.get(blank[0], "As seen."), text)
 
 
 class Service:
@@ -122,9 +129,7 @@ class Service:
         """Fill every blank and confirm every section."""
         for n in range(len(study["sections"])):
             section = study["sections"][n]
-            study = self.edit(
-                study, section, section["text"].replace("[measurement]", "12.5 mm")
-            ).json()
+            study = self.edit(study, section, filled(section["text"])).json()
             seen = {"section": section["name"], "revision": study["sections"][n]["revision"]}
             study = (
                 self.api.post(f"/studies/{study['id']}/confirmations", json=seen)

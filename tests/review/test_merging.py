@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foreread.draft import DraftSection
-from foreread.review.merging import merge, pieces
+from foreread.draft import DraftSection, Sentence
+from foreread.review.merging import merge, origins, pieces, rewordings
 from foreread.review.report import SectionInReview
 from foreread.review.workflow.statistics import changed
 
@@ -36,10 +36,69 @@ NEW = "The skull is intact. Both sides show ventriculomegaly."
             "腺体均匀。可见囊性回声区。",
             "腺体均匀。建议复查\n可见囊性回声区。",
         ),
+        ("[side] PTB", "Right PTB", "[side] PTB. Effusion", "Right PTB\nEffusion"),
+        ("Scar. Effusion", "Old films. Scar. Effusion", "Scar", "Old films. Scar"),
+        (
+            "[describe: liver] No ascites.",
+            "[describe: liver] No gross ascites.",
+            "A cyst. No ascites.",
+            "A cyst. No gross ascites.",
+        ),
     ],
 )
 def test_a_rewrite_keeps_what_was_typed_edited_or_deleted(before, typed, after, merged):
     assert merge(before, typed, after, " " * before.isascii()) == merged
+
+
+SIDED = "A [side] cyst, [measurement], with [smooth/irregular] walls."
+
+
+def rewritten(before, typed, after, finding="cyst"):
+    reworded = rewordings([Sentence(before, ("cyst",))], [Sentence(after, (finding,))])
+    return merge(before, typed, after, " " * before.isascii(), reworded)
+
+
+@pytest.mark.parametrize(
+    ("before", "typed", "after", "merged"),
+    [
+        (
+            SIDED,
+            "A [side] cyst, 3.5 mm, with smooth walls.",
+            "A left cyst with [smooth/irregular] walls measures [measurement].",
+            "A left cyst with smooth walls measures 3.5 mm.",
+        ),
+        (SIDED, SIDED.replace("[side]", "left"), "Left cyst, [blank].", "Left cyst, [blank]."),
+        ("[side] cyst", "Right cyst", "[side] infected cyst", "Right infected cyst"),
+        (
+            "[side]叶可见囊肿，大小约[blank]，边界[清晰/欠清晰]。",
+            "[side]叶可见囊肿，大小约5mm，边界清晰。",
+            "左叶可见囊肿，大小约[blank]，边界[清晰/欠清晰]。",
+            "左叶可见囊肿，大小约5mm，边界清晰。",
+        ),
+    ],
+)
+def test_filled_blanks_follow_their_finding_into_its_new_wording(before, typed, after, merged):
+    assert rewritten(before, typed, after) == merged
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "after", "finding"),
+    [
+        ("[measurement]", "3 mm", "A mass, [measurement].", "mass"),
+        ("[measurement]", "3 mm", "Cysts, left [measurement] and right [measurement].", "cyst"),
+        ("[measurement]", "3 mm", "A cyst, unlike 13 mm ones.", "cyst"),
+        ("[side]", "left", "A right cyst, [measurement].", "cyst"),
+        ("walls", "thick walls", "A left cyst, [measurement].", "cyst"),
+    ],
+)
+def test_what_has_no_certain_place_in_a_new_wording_stays_as_typed(old, new, after, finding):
+    typed = SIDED.replace(old, new)
+    assert rewritten(SIDED, typed, after, finding) == f"{typed} {after}"
+
+
+def test_a_short_sentence_is_still_the_drafted_one_once_its_blanks_are_filled():
+    typed = ["Bilateral PTB", "Poor film."]
+    assert origins(typed, ["[describe: findings]", "[side] PTB"]) == [1, None]
 
 
 SENTENCES = st.lists(
@@ -66,3 +125,10 @@ def test_filling_a_blank_is_not_an_edit(signed, share):
         drafted=DraftSection("", "normal"), unaided="A cyst of [measurement].", text=signed
     )
     assert changed(section) == share
+
+
+def test_describing_what_the_draft_left_undescribed_is_an_edit():
+    section = SectionInReview(
+        drafted=DraftSection("", "abnormal"), unaided="[describe: liver]", text="Coarse liver."
+    )
+    assert changed(section) == 1

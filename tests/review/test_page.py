@@ -7,7 +7,7 @@ import pydicom
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from servers import program
-from service import PASSWORD, Service, scanned
+from service import PASSWORD, Service, filled, scanned
 
 expect.set_options(timeout=30_000)
 
@@ -66,7 +66,8 @@ def test_from_the_first_run_link_to_a_downloaded_report(page, model_folder, tmp_
         expect(page.get_by_alt_text("Heat map")).to_be_visible()
         expect(page.locator("figcaption p").first).to_contain_text("dilated")
         page.get_by_role("button", name="Lateral ventricle width").click()
-        assert "14.2 mm" in head.input_value()
+        assert "14.2 mm" in head.input_value() and "[measurement]" not in head.input_value()
+        head.fill(filled(head.input_value()))
 
         heart.click()
         page.keyboard.press("Control+End")
@@ -101,6 +102,45 @@ def test_from_the_first_run_link_to_a_downloaded_report(page, model_folder, tmp_
         )
         page.get_by_role("link", name="Editing").click()
         expect(page.locator("main")).to_contain_text("Signed reports: 1")
+
+
+def selected(box):
+    return box.evaluate("box => box.value.slice(box.selectionStart, box.selectionEnd)")
+
+
+def test_f2_visits_every_kind_of_blank_and_a_measurement_takes_only_its_own(
+    page, service, tmp_path
+):
+    study = service.complete(service.add(scanned(tmp_path, head=True)))
+    text = "A [side][count] cyst, [measurement], with [smooth/irregular] walls. [describe: brain]"
+    log_in(page, service, service.edit(study, study["sections"][0], text).json())
+    head, sign = page.get_by_role("textbox", name="Head"), page.get_by_role("button", name="Sign")
+    page.keyboard.press("F2")
+    page.get_by_role("button", name="Lateral ventricle width").click()
+    expect(head).to_have_value(text.replace("[measurement]", "14.2 mm"))
+    for blank, value in {
+        "[smooth/irregular]": "smooth",
+        "[describe: brain]": "Normal brain.",
+        "[side]": "left ",
+        "[count]": "single",
+    }.items():
+        expect(sign).to_be_disabled()
+        page.keyboard.press("F2")
+        assert selected(head) == blank
+        page.keyboard.type(value)
+    expect(head).to_have_value("A left single cyst, 14.2 mm, with smooth walls. Normal brain.")
+    expect(sign).to_be_enabled()
+
+
+def test_the_sensitivity_choice_shows_the_studys_own(page, service, tmp_path):
+    study = service.add(scanned(tmp_path, head=False))
+    service.api.put(f"/studies/{study['id']}/sensitivity", json={"sensitivity": 0.975})
+    log_in(page, service, study)
+    choice = page.get_by_label("Sensitivity")
+    expect(choice).to_have_value("Flag 97.5% of abnormal")
+    with page.expect_response("**/sensitivity") as answer:
+        choice.select_option("Flag 99% of abnormal")
+    assert answer.value.json()["sensitivity"] == 0.99
 
 
 def test_a_colliding_edit_is_shown_and_neither_text_is_lost(page, service, tmp_path):

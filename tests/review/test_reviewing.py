@@ -1,4 +1,6 @@
 import io
+import json
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -19,7 +21,10 @@ def put(service, study, route, **body):
 def test_http_gives_the_draft_that_python_gives(service, model, phantom, tmp_path):
     folder = phantom / "images" / SHOWCASE
     study = service.add(sorted(folder.iterdir()))
-    assert [s["text"] for s in study["sections"]] == [s.text for s in model.draft(folder).sections]
+    drafted = json.loads(model.draft(folder).to_json())["sections"]
+    for field in ("text", "statements", "suggestions"):
+        assert [s[field] for s in study["sections"]] == [s[field] for s in drafted]
+    assert any(statement["slots"] for statement in study["sections"][0]["statements"])
     assert service.upload(sorted(folder.iterdir())).json()["studies"] == [study["id"]]
     packed = shutil.make_archive(tmp_path / "s", "zip", folder)
     assert service.upload([tmp_path / packed]).json()["studies"] == [study["id"]]
@@ -63,7 +68,9 @@ def test_corrections_and_late_images_rewrite_and_keep_what_was_typed(service, tm
     )
     head, heart, _, impression = study["sections"]
     assert "are dilated" in head["text"] and "Limited view." in head["text"] and head["unconfirmed"]
-    assert "dilated" in impression["text"] and heart["state"] == "not_assessed"
+    assert [f["name"] for f in impression["findings"]] == ["ventriculomegaly"]
+    assert re.search("(?i)ventriculomegaly|dilated", impression["text"])
+    assert heart["state"] == "not_assessed"
     agreed = {"section": "Heart", "revision": heart["revision"]}
     service.api.post(f"/studies/{study['id']}/confirmations", json=agreed).raise_for_status()
     study = service.add(files)
@@ -90,6 +97,33 @@ def test_corrections_and_late_images_rewrite_and_keep_what_was_typed(service, tm
     )
 
 
+def test_switches_give_the_sides_and_keep_a_measurement_in_its_one_sentence(service, tmp_path):
+    study = service.add(scanned(tmp_path, head=True))
+    head = study["sections"][0]
+    service.edit(study, head, head["text"].replace("[measurement]", "14.2 mm")).raise_for_status()
+
+    def sides(**switches):
+        for side, stated in switches.items():
+            label = f"ventriculomegaly, {side}"
+            now = put(service, study, "/findings", section="Head", finding=label, stated=stated)
+        head = now["sections"][0]
+        assert (head["text"].count("dilated"), head["text"].count("14.2 mm")) == (1, 1)
+        assert not head["blanks"] and head["unconfirmed"]
+        return set(re.findall("left|right|both|bilateral", head["text"].lower()))
+
+    assert sides(right=False, left=True) == {"left"}
+    assert sides(right=True) in ({"both"}, {"bilateral"})
+    assert sides(left=False) == {"right"}
+
+
+@pytest.mark.parametrize("blank", ["[smooth/irregular]", "[describe: liver]", "[calcified?]"])
+def test_a_blank_of_any_kind_prevents_signing(service, tmp_path, blank):
+    study = service.complete(service.add(scanned(tmp_path, head=False)))
+    study = service.edit(study, study["sections"][0], f"A mass. {blank}").json()
+    assert study["sections"][0]["blanks"] == [blank]
+    assert service.sign(study).json()["detail"] == f"Head has a blank: {blank}."
+
+
 def test_two_people_never_overwrite_each_other_unknowingly(service, tmp_path):
     study, other = (
         service.complete(service.add(scanned(tmp_path, head=True))),
@@ -108,7 +142,7 @@ def test_signing_needs_everything_dealt_with_and_then_nothing_changes(service, m
     (files[0].parent / "cut.png").write_bytes(b"\x89PNG")
     study = service.add([*files[1:], files[0].parent / "cut.png"])
     refused = service.sign(study).json()["detail"]
-    assert "has a blank: [measurement]" in refused and "Heart has not been checked" in refused
+    assert "Head has a blank: [" in refused and "Heart has not been checked" in refused
     assert "Unsigned draft" in service.api.get(f"/studies/{study['id']}/report?format=html").text
     study = service.sign(service.complete(study)).raise_for_status().json()
     [first] = study["reports"]

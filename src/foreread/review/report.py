@@ -11,7 +11,7 @@ from foreread.drafting.corrections import Corrections
 from foreread.language.privacy.blanks import BLANK
 from foreread.language.rules.lexicon import Lexicon, lexicon
 from foreread.language.taxonomy.findings import qualified
-from foreread.review.merging import merge
+from foreread.review.merging import merge, rewordings
 
 
 def wording(section: DraftSection, rules: Lexicon) -> str:
@@ -58,7 +58,8 @@ class SectionInReview(BaseModel):
         after, earlier, self.drafted = wording(drafted, rules), self.drafted, drafted
         if before != after:
             self.merged |= self.text != before
-            self.change(merge(before, self.text, after, rules.space), user)
+            reworded = rewordings(earlier.sentences, drafted.sentences)
+            self.change(merge(before, self.text, after, rules.space, reworded), user)
         if before != after or not set(drafted.doubts) <= set(earlier.doubts):
             self.confirmed = False
 

@@ -32,7 +32,9 @@ export class EvidencePanel {
     if (!sentence) return null;
     const own = section.findings.filter((finding) => sentence.findings.includes(finding.name));
     const plain = section.state === "not_assessed" ? "No image showed this organ."
-      : sentence.origin === "typed" ? "Typed by hand." : "The archive’s usual wording. It states no finding.";
+      : sentence.origin === "typed" ? "Typed by hand."
+        : sentence.text.startsWith("[describe: ") ? "This may be abnormal, and the model cannot say how. Describe it, or switch a finding on."
+          : "The archive’s usual wording. It states no finding.";
     return [h("h3", {}, "This sentence"), h("blockquote", {}, sentence.text),
       own.map((finding) => h("p.chance", {}, h("span", {}, finding.name), meter(finding.probability), h("b", {}, percent(finding.probability)))),
       !own.length && h("p.quiet", {}, plain),

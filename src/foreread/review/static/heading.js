@@ -6,7 +6,9 @@ import { chooser } from "./dropping.js";
 import { statusOf } from "./worklist.js";
 
 const FORMATS = { pdf: "PDF", html: "HTML", "dicom-sr": "DICOM SR", fhir: "FHIR" };
-const SENSITIVITIES = [[null, "Balanced"], [0.9, "Catch 90%"], [0.95, "Catch 95%"], [0.99, "Catch 99%"]];
+const SENSITIVITIES = [null, 0.9, 0.95, 0.99];
+const ABOUT_SENSITIVITY = "The share of the archive’s abnormal sections that are not called normal. "
+  + "A higher one marks more sections as uncertain. It never adds or removes a finding.";
 
 // `act(method, path, body)` changes the study.
 export function heading(study, me, act, addImages) {
@@ -20,6 +22,7 @@ export function heading(study, me, act, addImages) {
   ], "Save", (values) => act("PUT", "/patient", (now) => ({ ...values, study_date: values.study_date || null, version: now.version })));
   const history = async () => dialog("History", h("div.scroll", {}, table(["When", "Who", "What", ""],
     (await call("GET", `/studies/${study.id}/audit`)).map((entry) => [when(entry.time), entry.user, entry.action, entry.detail]))));
+  const shares = [...new Set([...SENSITIVITIES, study.sensitivity])]; // the API may have set any other
   const dismissed = study.status === "dismissed";
   return [
     h("div.who", {}, h("h1", {}, study.patient_name || "Unnamed patient"), h("p.quiet", {}, facts.filter(Boolean).join(" · "))),
@@ -27,9 +30,10 @@ export function heading(study, me, act, addImages) {
     h("span.gap"),
     mayEdit && unsigned && [
       study.sections.length > 0 && h("select", {
-        "aria-label": "Sensitivity", "data-key": "sensitivity", title: "The share of abnormal sections to catch",
-        onchange: (event) => act("PUT", "/sensitivity", () => ({ sensitivity: SENSITIVITIES[event.target.selectedIndex][0] })),
-      }, SENSITIVITIES.map(([value, label]) => h("option", { selected: value === study.sensitivity }, label))),
+        "aria-label": "Sensitivity", "data-key": "sensitivity", title: ABOUT_SENSITIVITY,
+        onchange: (event) => act("PUT", "/sensitivity", () => ({ sensitivity: shares[event.target.selectedIndex] })),
+      }, shares.map((share) => h("option", { selected: share === study.sensitivity },
+        share === null ? "Usual sensitivity" : `Flag ${+(100 * share).toFixed(1)}% of abnormal`))),
       !study.has_headers && button("Patient", namePatient),
       chooser("Add images", addImages),
     ],

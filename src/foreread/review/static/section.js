@@ -98,12 +98,18 @@ export class SectionEditor {
     fill(this.marks, marked(text.slice(0, start)), h("span.chosen", {}, marked(text.slice(start, end))), marked(text.slice(end)), "\n");
   }
 
-  // Into the selected blank, or else the next one, or else where the caret is.
+  // The blanks that a number can go in, unlike [side] or [smooth/irregular].
+  numberBlanks() {
+    return this.blanks().filter((range) => /^\[(measurement|blank)\]$/.test(this.box.value.slice(...range)));
+  }
+
+  // Over selected words, or else into the selected or next blank for a number, or else where the caret is.
   insert(value) {
     const { selectionStart, selectionEnd } = this.box;
-    const blanks = this.blanks().filter((range) => /measurement|blank/.test(this.box.value.slice(...range)));
-    const next = selectionStart === selectionEnd && (blanks.find(([, end]) => end >= selectionStart) ?? blanks[0]);
-    this.box.setRangeText(value, ...(next || [selectionStart, selectionEnd]), "end");
+    const onBlank = this.blanks().some(([start, end]) => start === selectionStart && end === selectionEnd);
+    const blanks = this.numberBlanks();
+    const next = (onBlank || selectionStart === selectionEnd) && (blanks.find(([, end]) => end >= selectionEnd) ?? blanks[0]);
+    this.box.setRangeText(value, ...(next || [onBlank ? selectionEnd : selectionStart, selectionEnd]), "end");
     this.box.focus();
     this.box.oninput();
   }

@@ -65,7 +65,7 @@ export async function studyPage({ main, me, signal }, id) {
     },
     confirm: (editor) => act("POST", "/confirmations", () => ({ section: editor.section.name, revision: editor.revision })),
     toggle: (section, finding, stated) => act("PUT", "/findings", () => ({ section, finding, stated })),
-    measure: (value) => (active ?? [...editors.values()].find((editor) => editor.blanks().length))?.insert(value),
+    measure: (value) => (active ?? [...editors.values()].find((editor) => editor.numberBlanks().length))?.insert(value),
   };
   const viewer = new Viewer(id, (image, organ) => act("PUT", `/images/${image}/organ`, () => ({ organ })));
   const panel = new EvidencePanel(on);
@@ -126,7 +126,7 @@ export async function studyPage({ main, me, signal }, id) {
       return (ranges.length || !unconfirmed ? ranges : [[0, 0]]).map((range) => ({ editor, n, range }));
     });
     const here = active && study.sections.indexOf(active.section);
-    const stop = stops.find(({ n, range }) => active && (n > here || (n === here && range[0] > active.box.selectionStart))) ?? stops[0];
+    const stop = stops.find(({ n, range }) => active && (n > here || (n === here && range[1] > active.box.selectionEnd))) ?? stops[0];
     stop?.editor.box.setSelectionRange(...stop.range);
     stop?.editor.box.focus();
     if (stop) on.selected(stop.editor);

@@ -112,7 +112,10 @@ def move_image(
 def set_sensitivity(
     service: Running, user: Editor, study: Number, point: OperatingPoint
 ) -> views.Detail:
-    """Rewrite at a point that called this share of held-out abnormal sections abnormal."""
+    """Move the line between normal and uncertain. It never adds or removes a finding.
+
+    The sensitivity is the share of held-out abnormal sections that were not called normal.
+    """
     service.drafter.correct(
         study,
         user.name,

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from foreread.draft import DraftSection, SectionState, SimilarCase
+from foreread.draft import DraftSection, SectionState, SimilarCase, Statement, Suggestion
 from foreread.exchange.measurements import Measurement
 from foreread.exchange.subject import iso_date
 from foreread.review.merging import origins, pieces
@@ -70,7 +70,9 @@ class FindingView(BaseModel):
 class SectionView(BaseModel):
     """One section of a report, with its evidence.
 
-    `unconfirmed` means that it must be checked before signing. `images` are ids.
+    `unconfirmed` means that it must be checked before signing. `images` are ids. `statements` and
+    `suggestions` are those of the latest draft, and do not follow what was typed. A draft from
+    foreread 0.1 has neither.
     """
 
     name: str
@@ -84,6 +86,8 @@ class SectionView(BaseModel):
     unconfirmed: bool
     blanks: list[str]
     sentences: list[SentenceView]
+    statements: list[Statement]
+    suggestions: list[Suggestion]
     findings: list[FindingView]
     neighbours: list[SimilarCase]
     images: list[int]
@@ -197,6 +201,8 @@ def _section(section: SectionInReview, numbers: dict[str, int]) -> SectionView:
         unconfirmed=section.unconfirmed,
         blanks=section.blanks,
         sentences=_sentences(section.text, drafted),
+        statements=list(drafted.statements),
+        suggestions=list(drafted.suggestions),
         findings=[
             FindingView(name=f.name, probability=f.probability, stated=f in drafted.findings)
             for f in (*drafted.findings, *drafted.unstated)

@@ -8,6 +8,7 @@ from rapidfuzz.distance import Levenshtein
 
 from foreread.language.parse.tokens import tokens
 from foreread.language.privacy.blanks import BLANK
+from foreread.review.filled_blanks import UNDESCRIBED
 from foreread.review.report import SectionInReview
 from foreread.review.store import reports
 from foreread.review.store.database import Store
@@ -39,7 +40,7 @@ class Switching(BaseModel):
 
 
 class Statistics(BaseModel):
-    """How the latest 5,000 signed reports were edited. Filling a blank is not an edit."""
+    """How the latest 5,000 signed reports were edited. Filling in a value is not an edit."""
 
     reports: int
     by_week: list[Editing]
@@ -88,8 +89,11 @@ def statistics(store: Store) -> Statistics:
 
 
 def changed(section: SectionInReview) -> float:
-    """The word edit distance as a share, without the words that went where a blank was."""
-    drafted = tokens(BLANK.sub(f" {_MARK}blank{_MARK} ", section.unaided))
+    """The word edit distance as a share, without the words that went where a blank was.
+
+    Describing an organ that the draft left undescribed is writing, and counts.
+    """
+    drafted = tokens(BLANK.sub(f" {_MARK}blank{_MARK} ", UNDESCRIBED.sub(" ", section.unaided)))
     signed, edits = tokens(section.text), 0
     for change in Levenshtein.opcodes(drafted, signed):
         beside = drafted[max(change.src_start - 1, 0) : change.src_end + 1]

@@ -75,7 +75,7 @@ def late_images_seen(record: StudyRecord) -> None:
 def _urgency(report: ReportInReview) -> Urgency:
     """A study with no draft counts as uncertain."""
     sections = [section.drafted for section in report.sections]
-    if any(section.findings and section.state == "abnormal" for section in sections):
+    if any(section.state == "abnormal" for section in sections):
         return Urgency.ABNORMAL
     if not sections or any(section.state == "uncertain" for section in sections):
         return Urgency.UNCERTAIN
