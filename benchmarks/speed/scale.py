@@ -40,13 +40,14 @@ def _reports(archive, size, random):
 
 
 def _measure(archive, size):
+    from foreread.evidence import Evidence, Told
     from foreread.model.cases import Case
+    from foreread.model.decider import Decider
     from foreread.model.plan import Plan
     from foreread.runtime.parallel import one_thread
     from foreread.training.labels import label_studies
     from foreread.training.sections import SectionImages, train_section, truth_of
     from foreread.vision.heads.attention_training import PatchBags
-    from foreread.writing.composer.composer import Composer
     from foreread.writing.section import SectionWriter
 
     random, plan, made = np.random.default_rng(0), Plan(), []
@@ -59,6 +60,7 @@ def _measure(archive, size):
             n,
             key,
             report.sections[section.name],
+            report.impression,
             labelling.labels[key][section.name],
             np.array([n]),
         )
@@ -71,24 +73,20 @@ def _measure(archive, size):
     bags = PatchBags([[(n, 0)] for n in range(size)], lambda n: patches[n % 1000])
     images = SectionImages(pooled[:, None], bags, np.arange(size) % plan.folds, np.ones(size, bool))
     heads_seconds = seconds(
-        lambda: made.append(train_section(section.name, cases, images, taxonomy, plan))
+        lambda: made.append(train_section(section.name, cases, images, "", taxonomy, plan))
     )
     model = made[-1][0]
-    composer = Composer(
-        model.wording,
-        model.cases,
-        model.columns.labelled(model.truth),
-        model.rarity,
-        taxonomy,
-        section.name,
-    )
-    writer = SectionWriter(section, composer, taxonomy)
+    decider = Decider(taxonomy, section.name, model.truth)
+    writer = SectionWriter(section, model.phrasebook, model.cases, taxonomy)
 
     def draft(n):
         vector = pooled[n, None] + random.standard_normal(WIDTH, np.float32) / 2
-        evidence = model.evidence(
-            vector, model.classifier.attention.sums(patches[n], 0), plan, None, {}
-        )
+        sums = model.classifier.attention.sums(patches[n], 0)
+        [row] = model.classifier.probabilities(model.fusion(vector[None]), sums[None])
+        chances = model.columns.by_label(row)
+        verdict = decider.verdict(chances, float(model.columns.abnormal(row)), Told())
+        suggestions = decider.suggestions(chances, verdict)
+        evidence = Evidence(verdict, chances, suggestions, model.neighbours(vector))
         writer.finish(writer.compose(evidence), evidence, ())
 
     with one_thread():

@@ -8,6 +8,8 @@ from inputs import test_studies
 from timing import compare, row, seconds
 
 import foreread
+from foreread.drafting.assess import Assessor
+from foreread.drafting.corrections import Corrections
 from foreread.runtime.progress import silent
 
 CASES, EPOCHS, REPORTS = 8, 30, 8  # ORM-RAG tunes for 30 epochs
@@ -40,6 +42,7 @@ def writer(given):
 
     model, ours, theirs, tokens, same = foreread.load(given.writer), 0, 0, 0, 0
     multimodal, drafter = model.writer, model.drafter
+    assessor = Assessor(model.state, model.writing)
 
     @torch.inference_mode()
     def generate(prompt):
@@ -52,7 +55,7 @@ def writer(given):
     for number, (study, observation) in enumerate(
         model.observe(test_studies(given.archive)[: REPORTS + 1])
     ):
-        assessed = drafter.assess(study, observation)
+        assessed, _ = assessor.assess(study, observation, Corrections())
         prompt, texts = drafter.prompt(assessed, drafter.compose(assessed)), []
         spent = seconds(lambda p=prompt, texts=texts: texts.append(multimodal.write(p)))
         if number:  # the first only warms up

@@ -34,28 +34,33 @@ def trained(archive, model_folder, tmp_path_factory):
     return folder
 
 
-def test_draft_states_a_doubtful_finding_and_marks_it(trained, archive):
+def test_draft_marks_a_doubtful_section_and_only_suggests_its_finding(trained, archive):
     study = archive / "images" / HIDDEN
-    usual = foreread.load(trained).draft(study)
     done = command("draft", trained, study, "--sensitivity", 1, "--format", "jsonl")
     heart = json.loads(done.stdout)["sections"][1]
-    assert not usual.sections[1].findings
-    assert [finding["name"] for finding in heart["findings"]] == ["pericardial effusion"]
+    assert (heart["state"], heart["findings"]) == ("uncertain", [])
     assert heart["text"].startswith("[check]")
+    assert heart["suggestions"][0]["name"] == "pericardial effusion"
 
 
 def test_a_low_sensitivity_takes_no_finding_away(trained, archive):
     study = archive / "images" / SHOWCASE
     low, usual = (foreread.load(trained, sensitivity=share).draft(study) for share in (0.01, None))
-    assert low.sections[0].findings and low == usual
+    assert low.sections[0].findings and low.sections[0] == usual.sections[0]
 
 
-def test_evaluate_scores_more_abnormal_sections_caught_and_more_false_alarms(trained, archive):
-    usual = foreread.evaluate(trained, archive).model
-    done = command("evaluate", trained, archive, "--sensitivity", 1, "--json")
-    raised = json.loads(done.stdout)["model"]
-    assert raised["abnormal_accuracy/Heart"]["value"] > usual["abnormal_accuracy/Heart"].value
-    assert raised["normal_accuracy/Heart"]["value"] < usual["normal_accuracy/Heart"].value
+def test_evaluate_calls_fewer_sections_normal_and_states_the_same(trained, archive, tmp_path):
+    def sections(share):
+        drafts = tmp_path / f"{share}.jsonl"
+        done = command("evaluate", trained, archive, "--sensitivity", share, "--drafts", drafts)
+        assert done.returncode == 0
+        lines = drafts.read_text("utf-8").splitlines()
+        return [section for line in lines for section in json.loads(line)["sections"]]
+
+    pairs = list(zip(sections(0.01), sections(1), strict=True))
+    assert all(low["statements"] == high["statements"] for low, high in pairs)
+    states = {(low["state"], high["state"]) for low, high in pairs}
+    assert {(low, high) for low, high in states if low != high} == {("normal", "uncertain")}
 
 
 @pytest.mark.parametrize(("name", "share"), [("draft", 95), ("evaluate", 0)])

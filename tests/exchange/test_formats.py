@@ -13,11 +13,12 @@ from service import scanned
 
 from foreread.archive.dicom.header import dataset, read_header
 from foreread.archive.phantom.archive import SHOWCASE
+from foreread.draft import Draft, DraftSection, StatedFinding, Suggestion
 from foreread.exchange.document import Document, Passage, Signature
-from foreread.exchange.formats import render
+from foreread.exchange.formats import FILE_TYPES, render
 from foreread.exchange.measurements import measurements
 from foreread.exchange.subject import identify
-from foreread.study import File
+from foreread.study import File, Study
 
 ODD = '<b>#panic("x") *a* $b$ & \\ 甲状腺结节, Łódź, 5 µm\nline two'
 SIGNED = Signature("测试 Signer", "Test clinic", datetime(2026, 3, 14, tzinfo=UTC))
@@ -97,6 +98,23 @@ def test_text_stays_text_in_html_and_pdf(document):
     ).stdout.decode()
     assert "".join(ODD.split()) in "".join(text.split())
     assert ("Unsigned draft" in page) == ("Unsigned draft" in text) == (not document.signature)
+
+
+@pytest.mark.parametrize("form", FILE_TYPES)
+def test_a_document_has_a_drafts_blanks_and_none_of_its_suggestions(form):
+    section = DraftSection(
+        "Liver",
+        "abnormal",
+        text="A cyst with [smooth/irregular] walls.",
+        unstated=(StatedFinding("haemangioma", 0.4),),
+        suggestions=(Suggestion("haemangioma", 0.4, "There is a haemangioma."),),
+    )
+    draft = Draft("s", "drafted", sections=(section,))
+    content = render(Document.of(draft, Study("s"), "en"), form)
+    if form == "pdf":
+        content = subprocess.check_output([program("pdftotext"), "-", "-"], input=content)
+    assert "haemangioma" in str(draft)
+    assert section.text.encode() in content and b"haemangioma" not in content
 
 
 def test_draft_writes_each_format_and_no_document_for_a_refused_study(

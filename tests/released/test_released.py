@@ -43,22 +43,73 @@ def test_a_taxonomy_keeps_every_finding_and_labels_an_archive(release, phantom):
     assert labels >= {finding["name"] for finding in stored["findings"] if not finding["variant"]}
 
 
-def test_a_model_gives_the_same_evidence_and_can_be_saved_again(release, tmp_path):
+def test_a_model_gives_the_same_evidence_and_findings_and_can_be_saved_again(release, tmp_path):
     def chances(section):
         return {f["name"]: f["probability"] for f in (*section["findings"], *section["unstated"])}
+
+    def stated(section):
+        return [finding["name"] for finding in section["findings"]]
 
     foreread.load(release / "model").save(tmp_path / "model")
     stored = list(map(json.loads, (release / "drafts.jsonl").read_text("utf-8").splitlines()))
     for model in map(foreread.load, (release / "model", tmp_path / "model")):
         for then in stored:
             now = json.loads(model.draft(release / "studies" / then["study_id"]).to_json())
-            assert now["text"] == then["text"]
             for section, was in zip(now["sections"], then["sections"], strict=True):
                 assert (section["name"], section["images"]) == (was["name"], was["images"])
                 assert chances(section) == pytest.approx(chances(was), abs=0.02)
+                assert stated(section) == stated(was)
+                assert section["state"] in (was["state"], "uncertain")
+                assert {n["case"] for n in section["neighbours"][:1]} <= {
+                    n["case"] for n in was["neighbours"]
+                }
                 for near in was["neighbours"]:
                     assert model.thumbnail(near["case"], was["name"]).startswith(b"\xff\xd8")
                     assert model.case_text(near["case"], was["name"])
+
+
+def test_a_model_gives_statements_with_slots_and_suggests_what_it_does_not_state(release):
+    model = foreread.load(release / "model")
+    drafts = list(model.draft_all(sorted((release / "studies").iterdir())))
+    sections = [section for draft in drafts for section in draft.sections if section.images]
+    for section in sections:
+        stated = {finding.name for finding in section.findings}
+        assert section.text.endswith(" ".join(s.text for s in section.statements))
+        assert {name for s in section.statements for name in s.findings} == stated
+        assert all(s.source == "images" and s.probability >= 0.5 for s in section.statements)
+        assert all(model.case_text(s.cases[0], section.name) for s in section.statements)
+        assert stated.isdisjoint(suggestion.name for suggestion in section.suggestions)
+    slots = [slot for section in sections for s in section.statements for slot in s.slots]
+    assert any(slot.kind == "measurement" and slot.value is None for slot in slots)
+    suggested = {s.name: s.text for section in sections for s in section.suggestions}
+    assert "effusion" in suggested["pericardial effusion"]
+
+
+def test_a_model_takes_notes(release):
+    notes = "pericardial effusion 3 mm; no bowing; zorblat"
+    draft = foreread.load(release / "model").draft(release / "studies" / "phantom-009", notes=notes)
+    _, heart, limbs, *_ = draft.sections
+    [effusion] = [statement for statement in heart.statements if statement.findings]
+    assert (effusion.findings, effusion.source) == (("pericardial effusion",), "clinician")
+    assert "3 mm" in [slot.value for slot in effusion.slots] and "3 mm" in heart.text
+    assert "no effusion" not in heart.text.lower() and not limbs.findings
+    assert "[zorblat]" in draft.text
+
+
+def test_a_stored_draft_has_no_statements_until_a_switch_rewrites_it(release, tmp_path):
+    half_edited = json.loads((release / "store.json").read_text("utf-8"))["studies"][-1]
+    shutil.copytree(release / "store", tmp_path / "store")
+    with Service(release / "model", tmp_path) as service:
+        service.api = service.client("signer")
+        head = service.read(half_edited["id"])["sections"][0]
+        assert head["statements"] == half_edited["sections"][0].get("statements", [])
+        finding = head["findings"][0]["name"]
+        switch = {"section": "Head", "finding": finding, "stated": True}
+        study = service.api.put(f"/studies/{half_edited['id']}/findings", json=switch).json()
+    head, heart, *_ = study["sections"]
+    assert [s["source"] for s in head["statements"] if finding in s["findings"]] == ["clinician"]
+    assert head["text"].count("dilated") == head["text"].count("The cavum is half descri") == 1
+    assert "pericardial effusion" in study["findings"] and "effusion" in heart["text"]
 
 
 def test_a_store_keeps_its_reports_drafts_accounts_and_outbox(release, tmp_path):

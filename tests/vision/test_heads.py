@@ -7,7 +7,6 @@ import torch
 from foreread.vision.heads.attention_settings import AttentionSettings
 from foreread.vision.heads.attention_training import PatchBags
 from foreread.vision.heads.classifier_training import ClassifierData, train_classifier
-from foreread.vision.heads.decision import Decision, find_rivals
 from foreread.vision.heads.losses import abnormal_aware_loss, contrastive_loss, logit_adjusted_loss
 from foreread.vision.heads.router import assign
 from foreread.vision.heads.router_training import train_router
@@ -43,36 +42,6 @@ def test_probabilities_are_calibrated_and_a_label_without_signal_keeps_its_base_
     assert np.abs(probabilities[:, 1] - chance[2000:]).mean() < 0.05
     assert (probabilities[:, 2] <= probabilities[:, 1]).all()
     assert (probabilities[:, 2] / probabilities[:, 1]).max() < 0.2
-
-
-def test_rivals_are_never_both_stated_and_nothing_is_stated_without_what_it_needs():
-    kinds = np.eye(3, dtype=bool)[np.arange(60) % 3]
-    truth = np.column_stack([~kinds[:, 0], kinds[:, 1:], kinds[:, 1]])
-    decide = Decision(
-        thresholds=np.array([0.5, 0.3, 0.3, 0.1], np.float32),
-        findings=np.array([False, True, True, False]),
-        needs=((), ((0,),), ((0,),), ((1,),)),
-        rivals=find_rivals(truth, (None, 0, 0, 1)),
-        abnormal=np.linspace(0.3, 0.9, 101, dtype=np.float32),
-    )
-    chances = np.array(
-        [[0.9, 0.5, 0.4, 0.2], [0.9, 0.4, 0.5, 0.2], [0.45, 0.4, 0, 0.2], [0.6, 0.1, 0.2, 0]]
-    )
-    assert decide(chances).astype(int).tolist() == [
-        [1, 1, 0, 1],
-        [1, 0, 1, 0],
-        [0] * 4,
-        [1, 0, 1, 0],
-    ]
-    assert [decide(chances, share)[2, :2].tolist() for share in (0.7, 0.8)] == [
-        [False] * 2,
-        [True] * 2,
-    ]
-    stated = decide(chances)[2]
-    decide.switch(stated, chances[2], 3, True)
-    assert stated.tolist() == [True, True, False, True]
-    decide.switch(stated, chances[2], 1, False)
-    assert not stated.any()
 
 
 def test_a_doubtful_image_opens_no_section_and_a_clear_one_does():
