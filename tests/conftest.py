@@ -85,6 +85,16 @@ def model(model_folder):
     return foreread.load(model_folder)
 
 
+@pytest.fixture(scope="session")
+def once_wrong_model(model_folder, tmp_path_factory):
+    """The folder of the same model, had one abnormal case in a hundred looked wholly normal."""
+    model, folder = foreread.load(model_folder), tmp_path_factory.mktemp("wrong") / "model"
+    for section in model.writing.sections.values():
+        section.abnormal_percentiles[:] = [0, *[0.9] * 100]
+    model.save(folder)
+    return folder
+
+
 @pytest.fixture
 def scripted():
     """Starts a language-model server that answers as it is told to."""

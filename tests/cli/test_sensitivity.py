@@ -1,4 +1,4 @@
-"""`--sensitivity`, on an archive in which some effusions do not show in the images."""
+"""`--sensitivity` moves the line between normal and uncertain, and nothing else."""
 
 import json
 
@@ -13,6 +13,8 @@ HIDDEN = "phantom-029"  # a test study with such an effusion
 
 @pytest.fixture(scope="module")
 def archive(phantom, tmp_path_factory):
+    """Some of its effusions do not show in the images."""
+
     def with_hidden_effusions(row):
         hidden = row["study_id"][-1] == "1" or row["study_id"] == HIDDEN
         lines = (
@@ -49,18 +51,25 @@ def test_a_low_sensitivity_takes_no_finding_away(trained, archive):
     assert low.sections[0].findings and low.sections[0] == usual.sections[0]
 
 
-def test_evaluate_calls_fewer_sections_normal_and_states_the_same(trained, archive, tmp_path):
-    def sections(share):
-        drafts = tmp_path / f"{share}.jsonl"
-        done = command("evaluate", trained, archive, "--sensitivity", share, "--drafts", drafts)
-        assert done.returncode == 0
+@pytest.mark.parametrize("name", ["draft", "evaluate"])
+def test_a_high_sensitivity_calls_fewer_sections_normal_and_states_the_same(
+    name, once_wrong_model, phantom, tmp_path
+):
+    def sections(*options):
+        drafts = tmp_path / f"{len(options)}.jsonl"
+        if name == "evaluate":
+            command(name, once_wrong_model, phantom, "--drafts", drafts, *options)
+        else:
+            study = phantom / "images" / SHOWCASE
+            done = command(name, once_wrong_model, study, "--format=jsonl", *options)
+            drafts.write_text(done.stdout, "utf-8")
         lines = drafts.read_text("utf-8").splitlines()
         return [section for line in lines for section in json.loads(line)["sections"]]
 
-    pairs = list(zip(sections(0.01), sections(1), strict=True))
-    assert all(low["statements"] == high["statements"] for low, high in pairs)
-    states = {(low["state"], high["state"]) for low, high in pairs}
-    assert {(low, high) for low, high in states if low != high} == {("normal", "uncertain")}
+    pairs = list(zip(sections(), sections("--sensitivity", 1), strict=True))
+    assert all(usual["statements"] == high["statements"] for usual, high in pairs)
+    states = {(usual["state"], high["state"]) for usual, high in pairs if usual["images"]}
+    assert {(usual, high) for usual, high in states if usual != high} == {("normal", "uncertain")}
 
 
 @pytest.mark.parametrize(("name", "share"), [("draft", 95), ("evaluate", 0)])

@@ -57,7 +57,12 @@ def test_a_model_gives_the_same_evidence_and_findings_and_can_be_saved_again(rel
             now = json.loads(model.draft(release / "studies" / then["study_id"]).to_json())
             for section, was in zip(now["sections"], then["sections"], strict=True):
                 assert (section["name"], section["images"]) == (was["name"], was["images"])
-                assert chances(section) == pytest.approx(chances(was), abs=0.02)
+                # Of more than two views, those that show a finding best may raise its score.
+                best_views = len(was["images"]) not in (1, 2)
+                assert chances(section).keys() == chances(was).keys()
+                for name, chance in chances(section).items():
+                    rise = chance - chances(was)[name]
+                    assert -0.02 <= rise <= (0.1 if best_views else 0.02)
                 assert stated(section) == stated(was)
                 assert section["state"] in (was["state"], "uncertain")
                 assert {n["case"] for n in section["neighbours"][:1]} <= {

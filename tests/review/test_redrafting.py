@@ -4,23 +4,11 @@ import pytest
 from making import blinded
 from service import Service, scanned
 
-import foreread
-
 
 @pytest.fixture(scope="module")
 def timid_model(model_folder, tmp_path_factory):
     """The same model, except that it finds nothing abnormal."""
     return blinded(model_folder, tmp_path_factory.mktemp("timid") / "model", 0)
-
-
-@pytest.fixture(scope="module")
-def once_wrong_model(model_folder, tmp_path_factory):
-    """The same model, as if one abnormal case in a hundred had looked wholly normal to it."""
-    model, folder = foreread.load(model_folder), tmp_path_factory.mktemp("wrong") / "model"
-    for section in model.writing.sections.values():
-        section.abnormal_percentiles[:] = [0, *[0.9] * 100]
-    model.save(folder)
-    return folder
 
 
 def head(study):
