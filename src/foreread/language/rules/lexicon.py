@@ -48,6 +48,7 @@ class Lexicon:
         self.nothing_found: str = rules["nothing_found"]
         self.nothing_found_so_far: str = rules["nothing_found_so_far"]
         self.not_assessed: str = rules["not_assessed"]
+        self.seen: str = rules.get("seen", "")  # stands between a site and a lesion in it
         self.not_seen: str = rules["not_seen"]
         self.possible = _phrases(rules["words"]["hedge"])[0]
         self.no = _phrases(rules["words"]["negation"])[0]
@@ -125,6 +126,11 @@ class Lexicon:
     def names_disease(self, wording: str) -> bool:
         """Whether a word has the ending of a disease's name, as "-itis" and "-oma" are."""
         return bool(self._disease.search(wording.lower()))
+
+    def is_adjective(self, wording: str) -> bool:
+        """Whether it is one word, such as "tortuous", that must be said of something."""
+        ending = self.patterns.get("adjective")
+        return bool(ending and wording.isalpha() and re.search(ending, wording))
 
     def only_deviates(self, wording: str) -> bool:
         return _only_deviates(self, wording)
