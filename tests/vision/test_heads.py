@@ -3,7 +3,6 @@ import math
 import numpy as np
 import pytest
 import torch
-from foreread.vision.heads.decision import Decision, find_rivals
 
 from foreread.vision.heads.attention_settings import AttentionSettings
 from foreread.vision.heads.attention_training import PatchBags
