@@ -68,6 +68,9 @@ def rewritten(before, typed, after, finding="cyst"):
             "A left cyst with smooth walls measures 3.5 mm.",
         ),
         (SIDED, SIDED.replace("[side]", "left"), "Left cyst, [blank].", "Left cyst, [blank]."),
+        (SIDED, SIDED.replace("[measurement]", "3.5 mm"), "Left cyst.", "Left cyst, 3.5 mm."),
+        ("Left cyst.", "Left cyst, 3.5 mm.", "Right cyst.", "Right cyst, 3.5 mm."),
+        ("Left cyst.", "Left cyst, 3.5 mm.", "A cyst of [measurement].", "A cyst of 3.5 mm."),
         ("[side] cyst", "Right cyst", "[side] infected cyst", "Right infected cyst"),
         (
             "[side]叶可见囊肿，大小约[blank]，边界[清晰/欠清晰]。",
@@ -86,7 +89,7 @@ def test_filled_blanks_follow_their_finding_into_its_new_wording(before, typed, 
     [
         ("[measurement]", "3 mm", "A mass, [measurement].", "mass"),
         ("[measurement]", "3 mm", "Cysts, left [measurement] and right [measurement].", "cyst"),
-        ("[measurement]", "3 mm", "A cyst, unlike 13 mm ones.", "cyst"),
+        ("[smooth/irregular]", "regular", "An irregular cyst, [measurement].", "cyst"),
         ("[side]", "left", "A right cyst, [measurement].", "cyst"),
         ("walls", "thick walls", "A left cyst, [measurement].", "cyst"),
     ],

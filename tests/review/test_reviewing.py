@@ -107,7 +107,9 @@ def test_switches_give_the_sides_and_keep_a_measurement_in_its_one_sentence(serv
             label = f"ventriculomegaly, {side}"
             now = put(service, study, "/findings", section="Head", finding=label, stated=stated)
         head = now["sections"][0]
-        assert (head["text"].count("dilated"), head["text"].count("14.2 mm")) == (1, 1)
+        texts = (sentence["text"] for sentence in head["sentences"])
+        [sentence] = [text for text in texts if re.search("(?i)dilated|ventriculomegaly", text)]
+        assert "14.2 mm" in sentence and head["text"].count("14.2 mm") == 1
         assert not head["blanks"] and head["unconfirmed"]
         return set(re.findall("left|right|both|bilateral", head["text"].lower()))
 

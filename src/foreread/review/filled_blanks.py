@@ -4,9 +4,13 @@ import re
 from collections import defaultdict
 
 from foreread.language.privacy.blanks import BLANK
+from foreread.language.rules.words import MEASUREMENT
 
 # It stands for a whole statement, where any other blank stands for a value in one.
 UNDESCRIBED = re.compile(r"\[describe: [^\]\n]*\]")
+# Where an English sentence has no blank for its finding's size, the size may close it.
+_CLOSING_SIZE = re.compile(r", \d[\d.x× ]{0,30}[a-z]{2}$")
+_END = re.compile(r"(?<![.\s])[.\s]*$")
 
 
 def values_in(typed: str, drafted: str) -> list[str] | None:
@@ -30,17 +34,27 @@ def carried_over(typed: str, drafted: str, reworded: str) -> str | None:
 
     None if more than blanks was changed, or if some value has no certain place.
     """
+    if MEASUREMENT not in drafted and _CLOSING_SIZE.search(typed):
+        drafted = _with_size(drafted)
     if (values := values_in(typed, drafted)) is None:
         return None
-    given, places = defaultdict[str, list[str]](list), BLANK.findall(reworded)
+    given = defaultdict[str, list[str]](list)
     for blank, value in zip(BLANK.findall(drafted), values, strict=True):
         given[blank].append(value)
+    sized = _CLOSING_SIZE.fullmatch(", ".join(["", *given.get(MEASUREMENT, ())]))
+    if sized and reworded.isascii() and MEASUREMENT not in reworded:
+        reworded = _with_size(reworded)
+    places = BLANK.findall(reworded)
     for blank, own in list(given.items()):
         if places.count(blank) != len(own):
             if not all(value == blank or _says(reworded, value) for value in own):
                 return None
             del given[blank]
     return BLANK.sub(lambda blank: (given[blank[0]] or [blank[0]]).pop(0), reworded)
+
+
+def _with_size(sentence: str) -> str:
+    return _END.sub(rf", {MEASUREMENT}\g<0>", sentence, 1)
 
 
 def _says(sentence: str, value: str) -> bool:
