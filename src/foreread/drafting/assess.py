@@ -114,6 +114,7 @@ class Assessor:
         well = verdict.abnormal < EVEN_ODDS
         doubts = {
             **self._weakness(model, verdict, corrections.sensitivity),
+            "Apart from a common variant, it may be normal or not.": self._hides(name, verdict),
             "The most similar archive cases are abnormal.": well and routed and hits[0],
             **{f"There is no {modality} image.": True for modality in lacking},
             "The images may not show this organ.": astray or few,
@@ -139,6 +140,14 @@ class Assessor:
         verdict = self._deciders[name].verdict(probabilities, 0, told)
         doubts = {"No image shows this organ.": True} | _unread(verdict)
         return Evidence(verdict, probabilities, doubts=_holding(doubts), imaged=False)
+
+    def _hides(self, name: str, verdict: Verdict) -> bool:
+        """Whether only a proposed variant makes the section abnormal, and so hides a real doubt."""
+        taxonomy = self._writing.taxonomy
+        common = {finding.name for finding in taxonomy.of(name) if finding.proposed_variant}
+        others = (verdict.chances[n] for n in taxonomy.diseases(name) if n not in common)
+        confident = self._plan.confident
+        return not common.isdisjoint(verdict.stated) and 1 - confident <= max(others) < confident
 
     def _weakness(
         self, model: SectionModel, verdict: Verdict, sensitivity: float | None
