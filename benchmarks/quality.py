@@ -17,10 +17,15 @@ import tempfile
 import time
 from pathlib import Path
 
-SCORES = ("macro_f1", "micro_f1", "balanced", "bleu4", "rouge_l", "cider", "unimaged_findings")
+# The outside scorer's figures, with a clinician's questions first. Then foreread's own.
+SCORES = (
+    *("precision", "recall", "wrong_side", "typing_saved", "uncertain", "missed"),
+    *("unimaged_findings", "macro_f1", "micro_f1", "balanced", "bleu4", "rouge_l", "cider"),
+)
 OWN_SCORES = (
-    "uncertain",
-    "abnormal_called_normal",
+    "recall_with_suggestions",
+    "best_macro_f1",
+    "best_micro_f1",
     "r@1",
     "r@5",
     "router_accuracy",
@@ -30,7 +35,15 @@ OWN_SCORES = (
     "confident_half_error",
 )
 UNLABELLED = "-without-organs"
-ARCHIVES = ("tb", "eye", "ultrasound", f"ultrasound{UNLABELLED}", "liver", "fetal-planes")
+ARCHIVES = (
+    "tb",
+    "eye",
+    "ultrasound",
+    f"ultrasound{UNLABELLED}",
+    "screens",
+    "liver",
+    "fetal-planes",
+)
 FOREREAD = (sys.executable, "-m", "foreread")
 
 
@@ -66,7 +79,7 @@ def measure(name: str, data: Path, scorer: Path, scratch: Path) -> dict[str, flo
     figures |= {score: evaluated[score]["value"] for score in OWN_SCORES if score in evaluated}
     if drafts.stat().st_size:
         outside = json.loads(subprocess.check_output([sys.executable, scorer, original, drafts]))
-        figures |= {score: outside[score] for score in SCORES}
+        figures = {score: outside[score] for score in SCORES} | figures
     return figures
 
 

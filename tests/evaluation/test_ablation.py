@@ -16,6 +16,17 @@ def test_the_verifier_mends_what_whole_report_retrieval_gets_wrong(phantom, tmp_
     assert f"| {row} | after |" in (tmp_path / "ablations.md").read_text()
 
 
+@pytest.mark.usefixtures("model_folder")
+def test_before_the_verifier_labels_are_stated_from_their_best_f1_thresholds(
+    phantom, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("foreread.training.sections.threshold", lambda *_: 0)
+    tables = foreread.ablate(phantom, tmp_path, plan=QUICK, only="guidance/predicted labels").tables
+    before, after = tables["guidance"]["predicted labels"].values()
+    assert (before["recall"].value, before["false_alarms"].value) == (1, 1)
+    assert after["false_alarms"].value < 0.2
+
+
 @pytest.mark.slow
 def test_every_row_is_scored_and_a_stopped_run_resumes(phantom, tmp_path, scripted, monkeypatch):
     write, done = AblationRunner.write, []

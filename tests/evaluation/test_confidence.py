@@ -4,7 +4,7 @@ from making import altered
 
 import foreread
 from foreread.evaluation.confidence import Call, Calls, score_confidence, sweep
-from foreread.evaluation.result import bootstrap
+from foreread.evaluation.intervals import bootstrap
 from foreread.evaluation.scoring import share
 
 
@@ -33,9 +33,16 @@ def test_the_page_has_groups_curves_and_the_worst_drafts_as_text(model, phantom,
 
     scores = foreread.evaluate(model, altered(phantom, tmp_path, change), by="site")
     assert len(scores.groups) == 2
+    for key in ("recall", "abnormal_called_normal", "uncertain"):
+        assert sum(group[key].whole for group in scores.groups.values()) == scores.model[key].whole
+    assert str(scores).count("Missed abnormalities") == 3
     assert all(
         part in scores.html
-        for part in ("Error against coverage", "average precision", "Missed: pericardial")
+        for part in (
+            "Are confident sections safer?",
+            "average precision",
+            "Missed: Heart: pericardial",
+        )
     )
     assert "data:image/jpeg" in scores.html and "&lt;script&gt;" in scores.html
     assert "<script" not in scores.html and "<b>0" not in scores.html and "://" not in scores.html

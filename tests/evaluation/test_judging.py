@@ -8,8 +8,8 @@ from servers import data_of, shape_of
 
 import foreread
 from foreread.evaluation.audit import read_audit
+from foreread.evaluation.intervals import bootstrap
 from foreread.evaluation.radfact import radfact
-from foreread.evaluation.result import bootstrap
 from foreread.runtime.progress import silent
 
 

@@ -7,8 +7,8 @@ from pycocoevalcap.cider.cider import Cider
 from pycocoevalcap.rouge.rouge import Rouge
 
 from foreread.evaluation import text_metrics
-from foreread.evaluation.result import bootstrap
-from foreread.evaluation.scoring import labels_of, score_texts, share
+from foreread.evaluation.intervals import bootstrap
+from foreread.evaluation.scoring import counted, read_texts, score_accuracy, score_f1, share
 from foreread.language.parse.tokens import tokens
 
 ENGLISH = st.lists(st.sampled_from(["no", "left", "nodule", "is", "seen."]), max_size=14).map(
@@ -51,9 +51,8 @@ def test_fact_scores_by_hand(model):
     references = [ill] * 4 + [well] * 4
     drafts = [ill, f"Heart: [check] {ill[7:]}", ill, well, well, well, ill, "Heart: [not assessed]"]
     writing = model.state.writing
-    scores = bootstrap(
-        score_texts(drafts, references, labels_of(references, writing), writing), np.arange(8)
-    )
+    sides = [[r.labels for r in read_texts(texts, writing)] for texts in (drafts, references)]
+    scores = bootstrap(score_f1(*sides, writing) | score_accuracy(*sides, writing), np.arange(8))
     values = {
         name: scores[name].value
         for name in ("micro_f1", "abnormal_accuracy/Heart", "normal_accuracy", "balanced_accuracy")
@@ -64,6 +63,16 @@ def test_fact_scores_by_hand(model):
         "normal_accuracy": 0.5,
         "balanced_accuracy": 0.625,
     }
+
+
+def test_none_or_all_of_a_few_patients_is_not_taken_as_certain():
+    """Twenty studies, of which only those of five patients have anything to count."""
+    metrics = {
+        name: counted([(part, 1)] * 10 + [(0, 0)] * 10) for name, part in (("none", 0), ("all", 1))
+    }
+    none, every = bootstrap(metrics, np.arange(20) // 2).values()
+    assert (none.part, none.whole, none.low, every.high) == (0, 10, 0, 1)
+    assert (none.high, every.low) == pytest.approx((0.5218, 0.4782), abs=1e-4)
 
 
 def test_intervals_widen_when_studies_share_patients():

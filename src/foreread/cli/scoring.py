@@ -36,7 +36,7 @@ def evaluate(
     llm_text_only: options.LlmTextOnly = False,
     column: options.Columns = None,
 ) -> None:
-    """Score a model on the archive's test split, beside two baselines."""
+    """Say how true the drafts of the archive's test split are, and how much work they save."""
     from foreread.draft import NOTICE
     from foreread.runtime.outputs import Output, check_outputs, write_outputs
 

@@ -1,28 +1,26 @@
 """Draft an archive's test studies and score every stage."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from foreread.archive.read import Archive
-from foreread.draft import Draft
 from foreread.drafting.model import Model
 from foreread.errors import ArchiveError
 from foreread.evaluation.confidence import calls_of, score_confidence
+from foreread.evaluation.glossary import LEADING
+from foreread.evaluation.intervals import Scores, bootstrap
 from foreread.evaluation.page import evaluation_page
-from foreread.evaluation.result import Evaluation, Scores, bootstrap
-from foreread.evaluation.scoring import Metric, share
+from foreread.evaluation.result import Evaluation
+from foreread.evaluation.scoring import Metric, best_f1_labels, counted, read_texts, score_f1, share
 from foreread.evaluation.test_set import TestSet
-from foreread.language.reports import Labels
 from foreread.llm.client import Llm
-from foreread.model.state import ReportModel
 from foreread.runtime.progress import Progress
 
 # A column with more values is probably an id, and its groups too small to compare.
 _MOST_GROUPS = 50
 # The scores that each group gets.
-_BY_GROUP = ("macro_f1", "micro_f1", "balanced_accuracy", "cider", "router_accuracy", "uncertain")
+_BY_GROUP = (*LEADING, "macro_f1", "micro_f1", "balanced_accuracy", "cider", "router_accuracy")
 
 
 def evaluate_model(
@@ -48,13 +46,19 @@ def evaluate_model(
         }
         for neighbours in near
     ]
-    calls = calls_of(drafts, tests.truth, writing)
+    calls, texts = calls_of(drafts, tests.truth, writing), [draft.text for draft in drafts]
+    written = read_texts(texts, writing)
+    guessed = [best_f1_labels(draft, writing, model.state.plan.calibrated) for draft in drafts]
     metrics = (
-        tests.score([draft.text for draft in drafts], judge)
+        tests.score(texts, judge)
+        | tests.questions.of_drafts(drafts, written)
+        | {"drafted": counted([(draft.status == "drafted", 1) for draft in drafts])}
+        | {f"best_{key}": f1 for key, f1 in score_f1(guessed, tests.truth, writing).items()}
         | tests.score_retrieval(labels)
         | metrics
+        | score_confidence(calls, count)
     )
-    metrics |= _caution(drafts, tests.truth, writing) | score_confidence(calls, count)
+    metrics = {key: metrics[key] for key in LEADING if key in metrics} | metrics
     nearest = [
         drafter.report(
             {name: model.case_text(cases[0].case, name) for name, cases in neighbours.items()}
@@ -64,6 +68,7 @@ def evaluate_model(
     baselines = {
         "constant": tests.score([writing.commonest_report] * count, judge),
         "nearest": tests.score(nearest),
+        "template": tests.questions.of_template(),
     }
     scores = Evaluation(
         count,
@@ -75,6 +80,8 @@ def evaluate_model(
         },
         groups=_by_group(metrics, tests),
         drafts=tuple(drafts),
+        template=bootstrap(baselines["template"], patients),
+        findings=tuple(tests.questions.by_finding(written, patients)),
     )
     return replace(scores, html=evaluation_page(scores, tests, calls))
 
@@ -121,21 +128,3 @@ def _routing(tests: TestSet, model: Model) -> dict[str, Metric]:
             ]
             metrics[f"{name}_accuracy"] = share(pairs)
     return metrics
-
-
-def _caution(
-    drafts: Sequence[Draft], truth: Sequence[Labels], writing: ReportModel
-) -> dict[str, Metric]:
-    """How often the model holds back, and how often it should have."""
-    abnormal = {s.name: writing.taxonomy.abnormal(s.name) for s in writing.layout.sections}
-    states = [
-        [(s.state, bool(true[s.name] & abnormal[s.name])) for s in draft.sections if s.name in true]
-        for draft, true in zip(drafts, truth, strict=True)
-    ]
-    return {
-        "drafted": share([(draft.status == "drafted", 1) for draft in drafts]),
-        "uncertain": share([(sum(state == "uncertain" for state, _ in s), len(s)) for s in states]),
-        "abnormal_called_normal": share(
-            [(s.count(("normal", True)), sum(ill for _, ill in s)) for s in states]
-        ),
-    }

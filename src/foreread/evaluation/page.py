@@ -9,9 +9,12 @@ from sklearn.metrics import average_precision_score, precision_recall_curve
 
 from foreread.archive.images.decode import decode
 from foreread.archive.images.thumbnails import thumbnail
+from foreread.draft import headed
 from foreread.evaluation.confidence import BINS, Call, Calls, sweep
-from foreread.evaluation.result import Evaluation
+from foreread.evaluation.glossary import LEADING, TOPICS, described
+from foreread.evaluation.result import Evaluation, how_many, interval
 from foreread.evaluation.test_set import TestSet
+from foreread.model.card import FINDING_QUESTIONS
 from foreread.runtime.pages import page
 
 # The drafts shown, the images of each, and the points of a curve: these keep the page small.
@@ -21,7 +24,8 @@ _WORST, _IMAGES, _POINTS = 12, 8, 200
 class Chart(NamedTuple):
     """One curve on the page.
 
-    Both axes run from 0 to 1. `guide` is the line that would be expected, or beaten.
+    Both axes run from 0 to 100%. `guide` is the line that would be expected, or beaten. `dots` are
+    the points to mark.
     """
 
     title: str
@@ -29,7 +33,7 @@ class Chart(NamedTuple):
     axes: tuple[str, str]
     points: list[tuple[float, float]]
     guide: tuple[float, float]  # its height at each end
-    dots: bool = False
+    dots: Sequence[tuple[float, float]] = ()
 
 
 class Mistake(NamedTuple):
@@ -48,36 +52,47 @@ def evaluation_page(scores: Evaluation, tests: TestSet, calls: Calls | None) -> 
         "foreread.evaluation",
         "evaluation.html",
         scores=scores,
+        leading=LEADING,
+        topics=TOPICS,
+        finding_questions=FINDING_QUESTIONS,
+        described=described,
+        how_many=how_many,
+        interval=interval,
+        headed=headed,
+        templates=tests.questions.templates if calls else {},
         confidence=_confidence_charts(calls) if calls and calls.sections else [],
-        findings=list(_finding_charts(calls)) if calls else [],
+        curves=list(_finding_charts(calls, scores)) if calls else [],
         worst=_worst(scores, tests, calls) if calls else [],
     )
 
 
 def _confidence_charts(calls: Calls) -> list[Chart]:
     errors = [(n / len(calls.sections), 1 - true / n) for n, true in sweep(calls.sections)]
-    axes = "probability given", "share that was true"
+    sections, stated = _bins(calls.sections), _bins(calls.stated)
     return [
         Chart(
-            "Section confidence",
-            f"{len(calls.sections):,} sections",
-            axes,
-            _bins(calls.sections),
+            "Is a section right as often as it says?",
+            f"{len(calls.sections):,} sections, grouped by confidence. Dots under the dashed line "
+            "are overconfident.",
+            ("Confidence given", "Sections that were right"),
+            sections,
             (0, 1),
-            True,
+            sections,
         ),
         Chart(
-            "Stated findings",
-            f"{len(calls.stated):,} labels",
-            axes,
-            _bins(calls.stated),
+            "Is a finding true as often as it says?",
+            f"{len(calls.stated):,} stated findings and details, grouped by probability. Dots "
+            "under the dashed line are overconfident.",
+            ("Probability given", "Findings that were true"),
+            stated,
             (0, 1),
-            True,
+            stated,
         ),
         Chart(
-            "Error against coverage",
-            "the most confident sections first",
-            ("share of sections", "share wrong"),
+            "Are confident sections safer?",
+            "The error if only the most confident sections are kept. The dashed line is that of "
+            "all sections.",
+            ("Sections kept, most confident first", "Sections wrong"),
             _thinned(errors),
             (errors[-1][1], errors[-1][1]),
         ),
@@ -92,22 +107,22 @@ def _bins(calls: Sequence[Call]) -> list[tuple[float, float]]:
     return list(zip(given.tolist(), true.tolist(), strict=True))
 
 
-def _finding_charts(calls: Calls) -> Iterable[Chart]:
-    for (section, label), label_calls in sorted(calls.labels.items()):
+def _finding_charts(calls: Calls, scores: Evaluation) -> Iterable[Chart]:
+    for finding in scores.findings:
+        label_calls = calls.labels.get((finding.section, finding.name), [])
         if cases := sum(call.true for call in label_calls):
             _, chances, outcomes = zip(*label_calls, strict=True)
             precision, recall, _ = precision_recall_curve(outcomes, chances)
             curve = list(zip(recall.tolist(), precision.tolist(), strict=True))[-2::-1]
             average = average_precision_score(outcomes, chances)
-            note = (
-                f"{section + ', ' if section else ''}{cases} cases, average precision {average:.2f}"
-            )
+            caught, true = (finding.scores.get(key) for key in ("sensitivity", "precision"))
             yield Chart(
-                label,
-                note,
-                ("recall", "precision"),
+                headed(finding.section, finding.name),
+                f"{cases:,} {'case' if cases == 1 else 'cases'}, average precision {average:.0%}",
+                (FINDING_QUESTIONS["sensitivity"].name, FINDING_QUESTIONS["precision"].name),
                 _thinned(curve),
                 (cases / len(label_calls),) * 2,
+                [(caught.value, true.value)] if caught and true else [],
             )
 
 
@@ -121,8 +136,8 @@ def _worst(scores: Evaluation, tests: TestSet, calls: Calls) -> list[Mistake]:
     mistakes = []
     for number in list(dict.fromkeys(call.study for call in wrong))[:_WORST]:
         (study, observation), draft = tests.observed[number], scores.drafts[number]
-        said = {f.name for section in draft.sections for f in section.findings}
-        true = set[str]().union(*tests.truth[number].values())
+        said = {headed(s.name, f.name) for s in draft.sections if s.images for f in s.findings}
+        true = {headed(name, label) for name, own in tests.truth[number].items() for label in own}
         files = (observed.image.file for observed in observation.images[:_IMAGES])
         small = (thumbnail(decode(file)[0], 320) for file in files)
         pictures = [base64.b64encode(picture).decode() for picture in small]

@@ -1,41 +1,26 @@
-"""Scores with their bootstrap intervals, as a table and as JSON."""
+"""An evaluation's scores, as text for a terminal and as JSON."""
 
 import json
-import math
-from collections.abc import Mapping
+import textwrap
+import unicodedata
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 
-import numpy as np
+from foreread.draft import Draft, headed
+from foreread.evaluation.glossary import LEADING, TOPICS, described
+from foreread.evaluation.intervals import Score, Scores, Share
+from foreread.evaluation.questions import FindingScores
+from foreread.model.card import FINDING_QUESTIONS, Figure
 
-from foreread.draft import Draft
-from foreread.evaluation.scoring import Metric
-from foreread.evaluation.text_metrics import Table
-from foreread.study import Indices
-
-# 1,000 resamplings, drawn a block at a time to bound the memory.
-_RESAMPLES, _BLOCKS = 50, 20
-
-
-@dataclass(frozen=True, slots=True)
-class Score:
-    """A value and its 95% interval."""
-
-    value: float
-    low: float
-    high: float
-
-    def __str__(self) -> str:
-        return f"{self.value:.3f} ({self.low:.3f} to {self.high:.3f})"
-
-
-Scores = dict[str, Score]
+_WIDTH = 100  # of a terminal, in characters
 
 
 @dataclass(frozen=True, slots=True)
 class Evaluation:
-    """A model's scores on the test studies, beside those of two baselines.
+    """A model's scores on the test studies, beside those of three baselines.
 
-    The baseline `constant` is the archive's commonest report, and `nearest` is each section's most
+    The baseline `template` is each section's most typical normal text, and has only the leading
+    scores. `constant` is the archive's commonest report, and `nearest` is each section's most
     similar case. `gains` are the model's scores less each baseline's, on the same resampled
     patients. `groups` has the model's scores for each value of the column that was named.
     """
@@ -48,6 +33,8 @@ class Evaluation:
     groups: dict[str, Scores] = field(default_factory=dict)
     drafts: tuple[Draft, ...] = ()
     html: str = ""
+    template: Scores = field(default_factory=dict)
+    findings: tuple[FindingScores, ...] = ()
 
     def to_json(self) -> str:
         values = {
@@ -56,47 +43,114 @@ class Evaluation:
         return json.dumps(values, ensure_ascii=False, default=asdict)
 
     def __str__(self) -> str:
-        titles = ("model (95% interval)", "constant report", "nearest case")
-        rows = ["".join(f"{title:<26}" for title in titles) + f"{self.studies:,} test studies"]
-        rows += [
-            "".join(
-                f"{side.get(name, '')!s:<26}" for side in (self.model, self.constant, self.nearest)
-            )
-            + name
-            for name in self.model
+        head = f"{self.studies:,} test studies. In brackets: the 95% interval."
+        parts = (self._questions(), self._findings(), self._groups(), self._papers())
+        return "\n\n".join([head, *filter(None, map("\n".join, parts))])
+
+    def _questions(self) -> Iterator[str]:
+        if not self.drafts:
+            return
+        rows = [
+            [
+                figure.name,
+                _with_interval(figure, self.model.get(key)),
+                how_many(self.model.get(key)),
+                figure.show(self.template[key].value) if key in self.template else "-",
+            ]
+            for key, figure in LEADING.items()
         ]
+        header, *lines = _table([["HOW GOOD ARE THE DRAFTS?", "drafts", "", "template"], *rows])
+        yield header
+        for line, figure in zip(lines, LEADING.values(), strict=True):
+            yield from (line, f"    {figure.meaning}")
+        yield from _note(
+            "The template is each section's most typical normal text, or the clinic's own, left "
+            "as it is. A dash means that there was nothing to count."
+        )
+
+    def _findings(self) -> Iterator[str]:
+        main = [finding for finding in self.findings if not finding.detail]
+        if not main:
+            return
+        rows = [
+            [
+                headed(finding.section, finding.name),
+                f"{finding.cases:,}",
+                *(_with_interval(f, finding.scores.get(k)) for k, f in FINDING_QUESTIONS.items()),
+            ]
+            for finding in main
+        ]
+        names = [figure.name.lower() for figure in FINDING_QUESTIONS.values()]
+        yield from _table([["EACH FINDING", "cases", *names], *rows])
+        yield from (f"    {f.name}. {f.meaning}" for f in FINDING_QUESTIONS.values())
+        if len(main) < len(self.findings):
+            yield "Sides, places and other details are in --html and --json."
+
+    def _groups(self) -> Iterator[str]:
+        rows: list[list[str]] = []
         for group, scores in self.groups.items():
-            rows += ["", group, *(f"{score!s:<26}{name}" for name, score in scores.items())]
-        return "\n".join(rows)
+            rows += [[], [f"GROUP {group}"]]
+            rows += [
+                [figure.name, _with_interval(figure, scores[key]), how_many(scores[key])]
+                for figures in (LEADING, *TOPICS.values())
+                for key, figure in described(figures, scores)
+            ]
+        yield from _table(rows[1:])
 
-
-def bootstrap(
-    metrics: Mapping[str, Metric], patients: Indices, less: Mapping[str, Metric] | None = None
-) -> Scores:
-    """Patients are resampled whole, since one patient's studies are not independent.
-
-    With `less`, each score is the paired difference from its namesake there. A score with nothing
-    to count, such as normal accuracy with no normal case, is left out.
-    """
-    scores = {}
-    for name, metric in metrics.items():
-        if less is None or name in less:
-            values = _resampled(metric, patients) - (
-                _resampled(less[name], patients) if less else 0
+    def _papers(self) -> Iterator[str]:
+        baselines = {"constant report": self.constant, "nearest case": self.nearest}
+        rows: list[list[str]] = []
+        for topic, figures in TOPICS.items():
+            own = list(described(figures, self.model))
+            beside = {n: side for n, side in baselines.items() if any(k in side for k, _ in own)}
+            rows += [[], [topic.upper(), "model", *beside]] if own else []
+            rows += [
+                [
+                    figure.name,
+                    str(self.model[key]),
+                    *(figure.show(s[key].value) if key in s else "" for s in beside.values()),
+                ]
+                for key, figure in own
+            ]
+        yield from _table(rows[1:])
+        if self.constant:
+            yield from _note(
+                "The constant report is the archive's commonest, and the nearest case is copied "
+                "from the most similar images. Compare F1 at the best thresholds with published "
+                "figures: a draft states only what is likely. --html explains every score."
             )
-            if not math.isnan(values[0]):
-                scores[name] = Score(
-                    values[0].item(), *np.nanquantile(values, [0.025, 0.975]).tolist()
-                )
-    return scores
 
 
-def _resampled(metric: Metric, patients: Indices) -> Table:
-    """The score itself, and then its value in each of the same 1,000 resamplings."""
-    patients, random = np.unique(patients, return_inverse=True)[1], np.random.default_rng(0)
-    count, totals = patients.max() + 1, [metric.counts.sum(0)]
-    for _ in range(_BLOCKS):
-        drawn = random.integers(count, size=(_RESAMPLES, count))
-        weights = np.stack([np.bincount(row, minlength=count) for row in drawn])[:, patients]
-        totals += list(np.tensordot(weights.astype(np.float64), metric.counts, 1))
-    return np.array([metric.value(total) for total in totals])
+def how_many(score: Score | None) -> str:
+    return f"{score.part:,} of {score.whole:,}" if isinstance(score, Share) else ""
+
+
+def interval(figure: Figure, score: Score) -> str:
+    return f"{figure.show(score.low).removesuffix('%')} to {figure.show(score.high)}"
+
+
+def _with_interval(figure: Figure, score: Score | None) -> str:
+    return f"{figure.show(score.value)} ({interval(figure, score)})" if score else "-"
+
+
+def _note(text: str) -> list[str]:
+    return textwrap.wrap(text, _WIDTH, break_on_hyphens=False)
+
+
+def _table(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Lines in columns. The last cell of a row widens no column."""
+    widths: dict[int, int] = {}
+    for row in rows:
+        for column, cell in enumerate(row[:-1]):
+            widths[column] = max(widths.get(column, 0), _width(cell))
+    return [
+        "  ".join(
+            cell + " " * (widths.get(column, 0) - _width(cell)) for column, cell in enumerate(row)
+        ).rstrip()
+        for row in rows
+    ]
+
+
+def _width(text: str) -> int:
+    """A terminal gives a Chinese character two cells."""
+    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
+from foreread.draft import Draft
 from foreread.evaluation import text_metrics
 from foreread.evaluation.text_metrics import Table
+from foreread.evidence import EVEN_ODDS
 from foreread.language.labelling import ReportLabeller
 from foreread.language.parse.tokens import tokens
 from foreread.language.privacy.blanks import BLANK
@@ -24,11 +27,20 @@ _BARE_HEADING = re.compile(r"(?m)^[^:：\n]*[:：][ .。]*$")
 class Metric:
     """A score in a form that can be resampled by patient.
 
-    `counts` has a row for each study, and `value` turns their sum into the score.
+    `counts` has a row for each study, and `value` turns their sum into the score. If it
+    `counts_cases`, each row is so many cases of so many.
     """
 
     counts: Table
     value: Callable[[Table], float]
+    counts_cases: bool = False
+
+
+class Reading(NamedTuple):
+    """A report or a draft as the labeller reads it: each section's blanked text, and its labels."""
+
+    sections: dict[str, str]
+    labels: Labels
 
 
 def share(pairs: Sequence[tuple[float, float]]) -> Metric:
@@ -36,10 +48,17 @@ def share(pairs: Sequence[tuple[float, float]]) -> Metric:
     return Metric(np.array(pairs, np.float64), lambda total: ratio(total[0], total[1]))
 
 
-def labels_of(texts: Sequence[str], writing: ReportModel) -> list[Labels]:
-    """The labels of each text, for each section that it describes."""
-    labeller = ReportLabeller(writing.layout, writing.taxonomy)
-    return [labeller.labels(read_report(t, writing.layout, writing.taxonomy.rules)) for t in texts]
+def counted(pairs: Sequence[tuple[int, int]]) -> Metric:
+    """A `share` of cases, whose score also says how many of how many."""
+    return replace(share(pairs), counts_cases=True)
+
+
+def read_texts(texts: Sequence[str], writing: ReportModel) -> list[Reading]:
+    """Drafts, or any texts that stand in for them."""
+    layout, taxonomy = writing.layout, writing.taxonomy
+    labeller = ReportLabeller(layout, taxonomy)
+    reports = {t: read_report(without_blanks(t), layout, taxonomy.rules) for t in set(texts)}
+    return [Reading(reports[text].sections, labeller.labels(reports[text])) for text in texts]
 
 
 def without_blanks(text: str) -> str:
@@ -47,21 +66,8 @@ def without_blanks(text: str) -> str:
     return _BARE_HEADING.sub("", BLANK.sub("", text))
 
 
-def score_texts(
-    texts: Sequence[str], references: Sequence[str], truth: Sequence[Labels], writing: ReportModel
-) -> dict[str, Metric]:
-    texts = list(map(without_blanks, texts))
-    abnormal = {s.name: writing.taxonomy.abnormal(s.name) for s in writing.layout.sections}
-    stated, true = (
-        [{name: labels & abnormal[name] for name, labels in report.items()} for report in side]
-        for side in (labels_of(texts, writing), truth)
-    )
-    return _text(list(map(tokens, texts)), list(map(tokens, references))) | _facts(
-        stated, true, writing
-    )
-
-
-def _text(drafts: list[list[str]], references: list[list[str]]) -> dict[str, Metric]:
+def score_wording(texts: Sequence[str], reports: Sequence[str]) -> dict[str, Metric]:
+    drafts, references = [tokens(without_blanks(t)) for t in texts], list(map(tokens, reports))
     pairs = list(zip(drafts, references, strict=True))
     counts = np.array([text_metrics.bleu_counts(*pair) for pair in pairs], np.float64)
 
@@ -76,12 +82,14 @@ def _text(drafts: list[list[str]], references: list[list[str]]) -> dict[str, Met
     }
 
 
-def _facts(
+def score_f1(
     stated: Sequence[Labels], truth: Sequence[Labels], writing: ReportModel
 ) -> dict[str, Metric]:
-    names = [section.name for section in writing.layout.sections]
+    """Over the labels that make a section abnormal, and that enough reports state."""
     columns = [
-        (name, label) for name in names for label in writing.taxonomy.labels(name) if label != OTHER
+        (section.name, label)
+        for section in writing.layout.sections
+        for label in sorted(writing.taxonomy.abnormal(section.name) - {OTHER})
     ]
     said, true = (
         np.array(
@@ -91,6 +99,41 @@ def _facts(
     )
     common = true.sum(0) >= _MIN_SUPPORT
     f1 = np.stack([2 * (said & true), said.astype(int) + true], 1)[:, :, common].astype(np.float64)
+    return {
+        "macro_f1": Metric(
+            f1, lambda t: ratio((t[0] / np.maximum(t[1], 1)).sum(), (t[1] > 0).sum())
+        ),
+        "micro_f1": Metric(f1, lambda t: ratio(t[0].sum(), t[1].sum())),
+    }
+
+
+def best_f1_labels(draft: Draft, writing: ReportModel, calibrated: bool) -> Labels:
+    """What the classifier alone calls present, at the thresholds of its best held-out F1.
+
+    Scores that are not `calibrated` are cut at one half, as in Fact-Flow.
+    """
+    labels = {}
+    for section in draft.sections:
+        if section.images:
+            model = writing.sections[section.name]
+            best = model.columns.by_label(model.best_f1)
+            labels[section.name] = {
+                label.name
+                for label in (*section.findings, *section.unstated)
+                if label.probability >= (best[label.name] if calibrated else EVEN_ODDS)
+            }
+    return labels
+
+
+def score_accuracy(
+    stated: Sequence[Labels], truth: Sequence[Labels], writing: ReportModel
+) -> dict[str, Metric]:
+    names = [section.name for section in writing.layout.sections]
+    abnormal = {name: writing.taxonomy.abnormal(name) for name in names}
+    stated, truth = (
+        [{name: labels & abnormal[name] for name, labels in report.items()} for report in side]
+        for side in (stated, truth)
+    )
     calls = np.array(
         [
             [_call(s.get(name), t.get(name)) for name in names]
@@ -100,10 +143,6 @@ def _facts(
     )
     pooled = calls.sum(1)
     metrics = {
-        "macro_f1": Metric(
-            f1, lambda t: ratio((t[0] / np.maximum(t[1], 1)).sum(), (t[1] > 0).sum())
-        ),
-        "micro_f1": Metric(f1, lambda t: ratio(t[0].sum(), t[1].sum())),
         "abnormal_accuracy": Metric(pooled, lambda t: ratio(t[0], t[1])),
         "normal_accuracy": Metric(pooled, lambda t: ratio(t[2], t[3])),
         "balanced_accuracy": Metric(pooled, lambda t: (ratio(t[0], t[1]) + ratio(t[2], t[3])) / 2),

@@ -9,8 +9,18 @@ import numpy as np
 from foreread.archive.read import Archive
 from foreread.drafting.model import Model
 from foreread.errors import ArchiveError
+from foreread.evaluation.questions import Questions
 from foreread.evaluation.radfact import radfact
-from foreread.evaluation.scoring import Metric, score_texts, share, without_blanks
+from foreread.evaluation.scoring import (
+    Metric,
+    Reading,
+    read_texts,
+    score_accuracy,
+    score_f1,
+    score_wording,
+    share,
+    without_blanks,
+)
 from foreread.language.labelling import ReportLabeller
 from foreread.language.reports import Labels, Report, ReportReader
 from foreread.language.rules.detection import readable_studies
@@ -79,8 +89,21 @@ class TestSet:
         labeller = ReportLabeller(self._model.writing.layout, self._model.writing.taxonomy)
         return list(map(labeller.labels, self._reports))
 
+    @cached_property
+    def questions(self) -> Questions:
+        sections = (report.sections for report in self._reports)
+        return Questions(list(map(Reading, sections, self.truth)), self._model.writing)
+
     def score(self, texts: Sequence[str], judge: Llm | None = None) -> dict[str, Metric]:
-        metrics = score_texts(texts, self.references, self.truth, self._model.writing)
+        writing = self._model.writing
+        readings = read_texts(texts, writing)
+        stated = [reading.labels for reading in readings]
+        metrics = (
+            self.questions.of_texts(readings)
+            | score_f1(stated, self.truth, writing)
+            | score_accuracy(stated, self.truth, writing)
+            | score_wording(texts, self.references)
+        )
         if judge:
             written = list(map(without_blanks, texts))
             metrics |= radfact(judge, written, self._blanked, self._progress)

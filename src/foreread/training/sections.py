@@ -87,7 +87,7 @@ def train_section(
         ).astype(np.float32),
         best_f1=np.array(list(map(threshold, probabilities.T, true.T)), np.float32),
     )
-    return model, held_out_figures(name, model, judged, probabilities, taxonomy)
+    return model, held_out_figures(name, model, judged, probabilities, taxonomy, plan)
 
 
 def _parents(taxonomy: Taxonomy, section: str) -> tuple[int | None, ...]:

@@ -13,12 +13,14 @@ from foreread.drafting.observe import Observation
 from foreread.errors import ArchiveError
 from foreread.evaluation.ablation.rows import Row
 from foreread.evaluation.ablation.whole_reports import WholeReports
+from foreread.evaluation.scoring import best_f1_labels
 from foreread.evaluation.test_set import RECALL_AT, Retrieved, TestSet
 from foreread.language.reports import Labels
 from foreread.llm.client import Llm
 from foreread.llm.messages import Reply
 from foreread.model.folder import ModelContents
 from foreread.model.plan import Plan
+from foreread.model.state import ReportModel
 from foreread.runtime.progress import Progress
 from foreread.study import Floats, Study
 from foreread.training.pipeline import Training
@@ -26,7 +28,10 @@ from foreread.training.writer import tune_writer, writer_examples
 
 
 class WrittenReport(NamedTuple):
-    """One study's text as its writer gave it, and after the verifier."""
+    """One study's text as the papers would write it, and after foreread's verifier.
+
+    `before` is from the labels that give the best F1. `after` states only the likely ones.
+    """
 
     before: str
     after: str
@@ -72,10 +77,7 @@ class AblationRunner:
         pairs = self._progress(
             zip(tests.observed, tests.truth, strict=True), "Writing", len(tests.observed)
         )
-        return [
-            drafter.report_on(*pair, _oracle(model, true) if row.true_labels else Corrections())
-            for pair, true in pairs
-        ]
+        return [drafter.report_on(*pair, true if row.true_labels else None) for pair, true in pairs]
 
     def _fitted(self, plan: Plan) -> tuple[ModelContents, Floats, TestSet]:
         usual = Plan()
@@ -88,12 +90,12 @@ class AblationRunner:
         return self._heads[key]
 
 
-def _oracle(model: Model, true: Labels) -> Corrections:
+def _stating(labels: Labels, writing: ReportModel) -> Corrections:
     return Corrections(
         switched={
             name: dict.fromkeys(section.labels, False)
-            | {label: True for label in section.labels if label in true.get(name, ())}
-            for name, section in model.writing.sections.items()
+            | {label: True for label in section.labels if label in labels.get(name, ())}
+            for name, section in writing.sections.items()
         }
     )
 
@@ -109,15 +111,26 @@ class _RowDrafter(Drafter):
         self._shown, self._whole = model.state.plan.writer.prompt, whole
         self._reply: Reply | None = None
         self._retrieved: Retrieved = {}
+        self._asks_writer = False  # otherwise `write` repeats the last reply
 
     def report_on(
-        self, study: Study, observation: Observation, corrections: Corrections
+        self, study: Study, observation: Observation, true: Labels | None
     ) -> WrittenReport:
-        self._reply, self._retrieved = None, {}
-        draft = self.draft(study, observation, corrections)
+        """With `true` labels, the writer and the verifier are both given those."""
+        self._reply, self._retrieved, self._asks_writer = None, {}, False
+        held_to = Corrections() if true is None else _stating(true, self._writing)
+        draft = self.draft(study, observation, held_to)
+        guessed = best_f1_labels(draft, self._writing, self._state.plan.calibrated)
+        self._asks_writer = True
+        free = self.draft(
+            study, observation, _stating(guessed, self._writing) if true is None else held_to
+        )
+        self._asks_writer = False
+        if self._reply:
+            draft = self.draft(study, observation, held_to)
         assessed = [section for section in draft.sections if section.images]
         return WrittenReport(
-            self._reply.text if self._reply else draft.text,
+            self._reply.text if self._reply else free.text,
             draft.text,
             self._retrieved if self._shown.retrieved else {},
             (sum(section.routed for section in assessed), len(assessed)),
@@ -134,6 +147,8 @@ class _RowDrafter(Drafter):
         assessed: Sequence[Assessment],
         composed: Composed,
     ) -> Reply | None:
+        if not self._asks_writer:
+            return self._reply
         prompt, sections = self.prompt(assessed, composed), self._writing.sections
         for name, evidence in ((a.section.name, a.evidence) for a in assessed):
             cases = evidence.neighbours[: max(RECALL_AT)]

@@ -12,7 +12,7 @@ from foreread.archive.read import Archive
 from foreread.errors import SettingsError
 from foreread.evaluation.ablation.rows import TABLES, Row
 from foreread.evaluation.ablation.runner import AblationRunner, WrittenReport
-from foreread.evaluation.result import Score, Scores, bootstrap
+from foreread.evaluation.intervals import Score, Scores, Share, bootstrap
 from foreread.evaluation.scoring import share
 from foreread.evaluation.test_set import TestSet
 from foreread.llm.client import Llm
@@ -27,6 +27,7 @@ from foreread.training.features import file_digests
 _SHOWN = (
     *("r@1", "r@5", "routed", "bleu4", "cider", "macro_f1", "micro_f1"),
     *("abnormal_accuracy", "normal_accuracy", "balanced_accuracy", "radfact_f1"),
+    *("precision", "typing_saved"),
 )
 _SIDES = ("before", "after")
 
@@ -125,7 +126,10 @@ def _outcome(path: Path) -> Outcome:
     done = json.loads(path.read_bytes())
     return {
         side: (
-            {name: Score(**score) for name, score in done[side]["scores"].items()},
+            {
+                name: (Share if "whole" in score else Score)(**score)
+                for name, score in done[side]["scores"].items()
+            },
             [(study, text) for study, text in done[side]["texts"]],
         )
         for side in _SIDES
