@@ -141,6 +141,10 @@ def test_where_most_cases_are_abnormal_the_typical_text_is_not_the_template(mode
         "typing_saved": (-2, 0),
     }
     assert scorer(*mostly_ill, own_template="Normal heart.").template == "Normal heart."
+    book = model.writing.sections["Heart"].phrasebook
+    styles = (book.styles[0].model_copy(update={"has_normal": False}),)
+    hardly_any_normal = book.model_copy(update={"styles": styles})
+    assert scorer(*mostly_ill, phrasebook=hardly_any_normal).template == ILL
     assert scorer([ILL], [1]).template_findings({EFFUSION})["precision"] == (1, 1)
 
 
@@ -197,7 +201,7 @@ def test_the_card_adds_up_its_sections_and_leads_with_the_questions(model):
     assert "| Stated findings that are true | **90% (9 of 10)** |" in card.split("Trained on")[0]
     assert "| Wrong side | **-** |" in card and "| **-25%** |" in card
     assert r"| a\|b | 10 | 60% (6 of 10) | 95% (38 of 40) | 75% (6 of 8) |" in card
-    assert "rare (5)." in card
+    assert "rare (5 cases)." in card
 
 
 def test_a_share_that_is_nearly_none_or_all_is_not_rounded_to_it():

@@ -68,8 +68,10 @@ def evaluate_model(
     baselines = {
         "constant": tests.score([writing.commonest_report] * count, judge),
         "nearest": tests.score(nearest),
-        "template": tests.questions.of_template(),
     }
+    for baseline in baselines.values():  # a fixed text has no threshold to choose
+        baseline |= {f"best_{key}": baseline[key] for key in ("macro_f1", "micro_f1")}
+    baselines["template"] = tests.questions.of_template()
     scores = Evaluation(
         count,
         bootstrap(metrics, patients),

@@ -14,6 +14,7 @@ from foreread.evaluation.confidence import BINS, Call, Calls, sweep
 from foreread.evaluation.glossary import LEADING, TOPICS, described
 from foreread.evaluation.result import Evaluation, how_many, interval
 from foreread.evaluation.test_set import TestSet
+from foreread.language.reports import Labels
 from foreread.model.card import FINDING_QUESTIONS
 from foreread.runtime.pages import page
 
@@ -136,8 +137,8 @@ def _worst(scores: Evaluation, tests: TestSet, calls: Calls) -> list[Mistake]:
     mistakes = []
     for number in list(dict.fromkeys(call.study for call in wrong))[:_WORST]:
         (study, observation), draft = tests.observed[number], scores.drafts[number]
-        said = {headed(s.name, f.name) for s in draft.sections if s.images for f in s.findings}
-        true = {headed(name, label) for name, own in tests.truth[number].items() for label in own}
+        said = {s.name: {f.name for f in s.findings} for s in draft.sections if s.images}
+        true = tests.truth[number]
         files = (observed.image.file for observed in observation.images[:_IMAGES])
         small = (thumbnail(decode(file)[0], 320) for file in files)
         pictures = [base64.b64encode(picture).decode() for picture in small]
@@ -146,9 +147,15 @@ def _worst(scores: Evaluation, tests: TestSet, calls: Calls) -> list[Mistake]:
                 study.id,
                 draft.text,
                 study.report,
-                sorted(said - true),
-                sorted(true - said),
+                _only_in(said, true),
+                _only_in(true, said),
                 pictures,
             )
         )
     return mistakes
+
+
+def _only_in(labels: Labels, others: Labels) -> list[str]:
+    """A line for each section that has labels which the `others` lack."""
+    extra = {name: own - others.get(name, set()) for name, own in labels.items()}
+    return [headed(name, "; ".join(sorted(own))) for name, own in extra.items() if own]

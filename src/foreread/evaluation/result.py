@@ -65,7 +65,8 @@ class Evaluation:
             yield from (line, f"    {figure.meaning}")
         yield from _note(
             "The template is each section's most typical normal text, or the clinic's own, left "
-            "as it is. A dash means that there was nothing to count."
+            "as it is. Where hardly any case is normal, it has the usual findings. A dash means "
+            "that there was nothing to count."
         )
 
     def _findings(self) -> Iterator[str]:

@@ -12,7 +12,7 @@ from foreread.runtime.stored import Stored
 # The part and the whole that a figure is the ratio of, by the figure's key.
 Counts = dict[str, tuple[int, int]]
 
-_FORMS = {"share": "{:.0%}", "saving": "{:.0%}", "count": "{:.1f}", "score": "{:.3f}"}
+_FORMS = {"share": "{:.0%}", "saving": "{:z.0%}", "count": "{:.1f}", "score": "{:z.3f}"}
 
 
 class Figure(NamedTuple):

@@ -103,11 +103,15 @@ class SectionScorer:
 
 
 def _starting_texts(model: SectionModel) -> tuple[str, str]:
-    """The template, and the most typical text of all. With no normal case, they are the same."""
+    """The template, and the most typical text of all.
+
+    Where hardly any case is normal they are the same, since those few are not the usual wording.
+    """
     texts = _sample(model.texts) or [""]
     normal = _sample(list(compress(model.texts, ~model.columns.abnormal(model.truth))))
     typical = _nearest(normal + texts, texts)
-    return model.own_template or (_nearest(normal, texts) if normal else typical), typical
+    usual = _nearest(normal, texts) if normal and model.phrasebook.styles[0].has_normal else typical
+    return model.own_template or usual, typical
 
 
 def _nearest(candidates: Sequence[str], texts: Sequence[str]) -> str:
