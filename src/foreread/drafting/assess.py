@@ -23,8 +23,6 @@ from foreread.vision.heads.columns import LabelColumns
 # If no image is this likely to show the organ, its section may be written from another organ's
 # images, so it is uncertain and they state no finding.
 _SURE_OF_ORGAN = 0.9
-# With fewer cases, held-out scores are too few to calibrate on.
-_FEWEST_CASES = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,14 +150,10 @@ class Assessor:
     def _weakness(
         self, model: SectionModel, verdict: Verdict, sensitivity: float | None
     ) -> dict[str, bool]:
-        line, confident = (
-            model.normal_below(sensitivity, self._plan.confident),
-            self._plan.confident,
-        )
-        few = model.abnormal_cases < self._plan.min_patients or len(model.cases) < _FEWEST_CASES
+        few = model.has_too_few_cases(self._plan)
         return {
             f"It may be normal or not: the chance of an abnormality is {verdict.abnormal:.0%}.": (
-                line <= verdict.abnormal < confident
+                model.is_borderline(verdict.abnormal, self._plan, sensitivity)
             ),
             "The archive has too few cases to tell normal from abnormal.": few,
         }

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from foreread.evidence import Neighbour
+from foreread.model.plan import Plan
 from foreread.retrieval.corpus import Corpus
 from foreread.runtime.stored import Stored, StoredFlags, StoredFloats
 from foreread.study import Floats, Indices
@@ -15,8 +16,11 @@ from foreread.writing.phrasebook.book import Phrasebook
 
 # Similar cases retrieved for a section. A plan's `routing.neighbours` can be no more than this.
 NEIGHBOURS = 64
-# Unless another is asked for, the share of abnormal sections that are never called normal.
-SENSITIVITY = 0.97
+# Unless another is asked for, the share of held-out abnormal sections that are not called normal.
+# A few hundred cases place that line only to within a hundredth, so this keeps 97% of new ones.
+SENSITIVITY = 0.98
+# With fewer cases, held-out scores are too few to calibrate on.
+_FEWEST_CASES = 20
 # The share of cases whose number of images counts as usual.
 USUAL_SHARE = 0.9
 # With fewer abnormal cases than it takes to miss one at that rate, their scores say little of the
@@ -94,6 +98,13 @@ class SectionModel(Stored):
         line = float(np.quantile(self.abnormal_percentiles, 1 - (sensitivity or SENSITIVITY)))
         proven = self.abnormal_cases * (1 - SENSITIVITY) >= 1
         return min(line, 1 - confident, 1 if proven else _UNPROVEN_LINE)
+
+    def is_borderline(self, abnormal: float, plan: Plan, sensitivity: float | None = None) -> bool:
+        """Whether that chance of abnormality leaves it open if the section is normal."""
+        return self.normal_below(sensitivity, plan.confident) <= abnormal < plan.confident
+
+    def has_too_few_cases(self, plan: Plan) -> bool:
+        return self.abnormal_cases < plan.min_patients or len(self.cases) < _FEWEST_CASES
 
 
 def is_right(stated: Set[str], true: Set[str], abnormal: bool) -> bool:

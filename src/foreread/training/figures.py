@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from foreread.draft import SectionState
-from foreread.evidence import EVEN_ODDS, Told, Verdict
+from foreread.evidence import EVEN_ODDS, Told
 from foreread.language.labeller import Labeller
 from foreread.language.parse.tokens import tokens
 from foreread.language.taxonomy.findings import OTHER, Taxonomy
@@ -26,8 +26,6 @@ from foreread.writing.verifier import Verifier
 _COMPARED = 300
 # Held-out cases of a section that are put into words, to count their edits. It bounds the time.
 _COMPOSED = 200
-# As in drafting: a section with fewer cases is always uncertain.
-_FEWEST_CASES = 20
 
 
 class SectionScorer:
@@ -143,10 +141,9 @@ def held_out_figures(
     ]
     true = list(map(columns.chosen, truth))
     drafts = [
-        scorer.findings(verdict.stated, labels) | scorer.marks(state, labels)
-        for verdict, labels, state in zip(
-            verdicts, true, _states(verdicts, model, plan), strict=True
-        )
+        scorer.findings(verdict.stated, labels)
+        | scorer.marks(_state(verdict.abnormal, model, plan), labels)
+        for verdict, labels in zip(verdicts, true, strict=True)
     ]
     composer = Composer(model.phrasebook, 0, model.cases, taxonomy, name, Verifier(taxonomy, name))
     template, step = list(map(scorer.template_findings, true)), math.ceil(len(judged) / _COMPOSED)
@@ -179,14 +176,8 @@ def held_out_figures(
     )
 
 
-def _states(verdicts: Sequence[Verdict], model: SectionModel, plan: Plan) -> list[SectionState]:
-    """By the probabilities alone. A draft has more doubts: of its images and its similar cases."""
-    line = model.normal_below(None, plan.confident)
-    few = model.abnormal_cases < plan.min_patients or len(model.cases) < _FEWEST_CASES
-
-    def state(chance: float) -> SectionState:
-        if few or line <= chance < plan.confident:
-            return "uncertain"
-        return "abnormal" if chance >= EVEN_ODDS else "normal"
-
-    return [state(verdict.abnormal) for verdict in verdicts]
+def _state(abnormal: float, model: SectionModel, plan: Plan) -> SectionState:
+    """By the probability alone. A draft has more doubts: of its images and its similar cases."""
+    if model.has_too_few_cases(plan) or model.is_borderline(abnormal, plan):
+        return "uncertain"
+    return "abnormal" if abnormal >= EVEN_ODDS else "normal"
