@@ -55,6 +55,21 @@ def test_a_finding_that_is_less_likely_than_not_is_only_suggested():
     assert section.suggestions[0].text == "A [measurement] nodule in the [side] lung."
 
 
+def test_a_suggested_side_does_not_bring_the_other_with_it():
+    clinic = Clinic({"Normal.": 30, "Bilateral edema.": 30, "Left edema.": 5, "Right edema.": 5})
+    section = clinic.section({"edema": 0.99, "edema, left": 0.85, "edema, right": 0.84})
+    assert section.text == "[side] edema."
+    assert [suggestion.text for suggestion in section.suggestions] == [
+        "Left edema.",
+        "Right edema.",
+    ]
+
+
+def test_a_side_is_left_open_only_where_either_would_be_grammatical():
+    clinic = Clinic({"Normal.": 30, "Both kidneys are dilated.": 20, "Left kidney is dilated.": 6})
+    assert clinic.text(clinic.taxonomy.diseases("")[:1]) == "[side] kidney is dilated."
+
+
 def test_findings_that_no_report_had_together_are_joined_without_contradiction():
     text = CHEST.text(["nodule", "nodule, left", "heart enlarged", "effusion"]).lower()
     assert all(part in text for part in ("heart is enlarged", "nodule in the left", "effusion"))

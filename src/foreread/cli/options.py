@@ -49,7 +49,7 @@ Writer = Annotated[
 ]
 Sensitivity = Annotated[
     float | None,
-    typer.Option(help="The share of abnormal sections never to call normal. It is 0.97."),
+    typer.Option(help="The share of abnormal sections never to call normal. It is 0.98."),
 ]
 Ray = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Decode and encode on this Ray cluster.")

@@ -97,11 +97,14 @@ class Decider:
         claims, choices = [], dict[tuple[str, SlotKind], tuple[Choice, ...]]()
         for finding in (self._findings[name] for name in stated):
             choices |= self._choices(finding, chances)
+            # A side that is switched on is no evidence for the other.
+            added = not on.isdisjoint(map(finding.label, finding.qualifiers))
+            shown = self._choices(finding, probabilities) if added else choices
             noted = [claim for claim in told.noted if claim.finding == finding.name]
             source = Claim(finding.name, chances[finding.name], "images")
             seen = replace(source, source="clinician") if finding.name in on else source
             for claim in noted or [seen]:
-                keys = self._qualifiers(claim, choices, on, off, alone=len(noted) < 2)
+                keys = self._qualifiers(claim, shown, on, off, alone=len(noted) < 2)
                 claims.append(replace(claim, qualifiers=keys))
         if chances[OTHER] >= EVEN_ODDS:
             claims.append(Claim(OTHER, chances[OTHER], "clinician" if OTHER in on else "images"))
@@ -217,7 +220,8 @@ class Decider:
         self, finding: Finding, chances: Mapping[str, float]
     ) -> dict[tuple[str, SlotKind], tuple[Choice, ...]]:
         def choices(keys: list[str], ways: Combinations) -> Iterator[Choice]:
-            given = np.array([chances[finding.label(key)] for key in keys]) / chances[finding.name]
+            given = np.array([chances[finding.label(key)] for key in keys], float)
+            given /= max(chances[finding.name], 1e-9)
             for row, chance in zip(ways.rows, ways.chances(given).tolist(), strict=True):
                 if own := list(compress(keys, row)):
                     labels = tuple(map(finding.label, own))

@@ -163,7 +163,8 @@ class Filler:
         if not keys and self._wanted.dictated and optional:
             return Part("", gap._replace(values=()), True)
         if not keys or (one_side and (len(keys) > 1 or not self._wanted.dictated)):
-            return Part(gap.blank, gap)
+            plural = gap.kind == "side" and len(gap.values) > 1 and self._has_number(line)
+            return None if plural else Part(gap.blank, gap)
         if gap.kind == "count" and len(keys) > 1:
             keys = {self._rules.several}
         if keys == set(gap.values):
@@ -173,15 +174,18 @@ class Filler:
         # Another word fits only where the grammar needs no other change.
         usual = self._rules.qualifier_wording(gap.values, words) == words.lower()
         renumbered = gap.kind == "count" or (gap.kind == "side" and len(keys) != len(gap.values))
-        agrees = self._rules.space and any(
+        if self._rules.space and (not usual or (renumbered and self._has_number(line))):
+            return None
+        values = tuple(sorted(keys))
+        return Part(self._rules.qualifier_wording(keys, words), gap._replace(values=values), True)
+
+    def _has_number(self, line: Line) -> bool:
+        """Whether its grammar would change between one thing and several."""
+        return bool(self._rules.space) and any(
             word.role in ("verb", "article", "definite")
             or (word.role == "plain" and _is_plural(line.text[word.start : word.end]))
             for word in self._rules.scan(line.text)
         )
-        if self._rules.space and (not usual or (renumbered and agrees)):
-            return None
-        values = tuple(sorted(keys))
-        return Part(self._rules.qualifier_wording(keys, words), gap._replace(values=values), True)
 
     def _filler(self, gap: Gap, words: str, one_side: bool) -> Part:
         fillers = self._entry.fillers.get(gap.finding, ())
