@@ -1,4 +1,4 @@
-"""`--sensitivity`, on an archive in which some effusions do not show in the images."""
+"""`--sensitivity` moves the line between normal and uncertain, and nothing else."""
 
 import json
 
@@ -13,6 +13,8 @@ HIDDEN = "phantom-029"  # a test study with such an effusion
 
 @pytest.fixture(scope="module")
 def archive(phantom, tmp_path_factory):
+    """Some of its effusions do not show in the images."""
+
     def with_hidden_effusions(row):
         hidden = row["study_id"][-1] == "1" or row["study_id"] == HIDDEN
         lines = (
@@ -34,28 +36,40 @@ def trained(archive, model_folder, tmp_path_factory):
     return folder
 
 
-def test_draft_states_a_doubtful_finding_and_marks_it(trained, archive):
+def test_draft_marks_a_doubtful_section_and_only_suggests_its_finding(trained, archive):
     study = archive / "images" / HIDDEN
-    usual = foreread.load(trained).draft(study)
     done = command("draft", trained, study, "--sensitivity", 1, "--format", "jsonl")
     heart = json.loads(done.stdout)["sections"][1]
-    assert not usual.sections[1].findings
-    assert [finding["name"] for finding in heart["findings"]] == ["pericardial effusion"]
+    assert (heart["state"], heart["findings"]) == ("uncertain", [])
     assert heart["text"].startswith("[check]")
+    assert heart["suggestions"][0]["name"] == "pericardial effusion"
 
 
 def test_a_low_sensitivity_takes_no_finding_away(trained, archive):
     study = archive / "images" / SHOWCASE
     low, usual = (foreread.load(trained, sensitivity=share).draft(study) for share in (0.01, None))
-    assert low.sections[0].findings and low == usual
+    assert low.sections[0].findings and low.sections[0] == usual.sections[0]
 
 
-def test_evaluate_scores_more_abnormal_sections_caught_and_more_false_alarms(trained, archive):
-    usual = foreread.evaluate(trained, archive).model
-    done = command("evaluate", trained, archive, "--sensitivity", 1, "--json")
-    raised = json.loads(done.stdout)["model"]
-    assert raised["abnormal_accuracy/Heart"]["value"] > usual["abnormal_accuracy/Heart"].value
-    assert raised["normal_accuracy/Heart"]["value"] < usual["normal_accuracy/Heart"].value
+@pytest.mark.parametrize("name", ["draft", "evaluate"])
+def test_a_high_sensitivity_calls_fewer_sections_normal_and_states_the_same(
+    name, once_wrong_model, phantom, tmp_path
+):
+    def sections(*options):
+        drafts = tmp_path / f"{len(options)}.jsonl"
+        if name == "evaluate":
+            command(name, once_wrong_model, phantom, "--drafts", drafts, *options)
+        else:
+            study = phantom / "images" / SHOWCASE
+            done = command(name, once_wrong_model, study, "--format=jsonl", *options)
+            drafts.write_text(done.stdout, "utf-8")
+        lines = drafts.read_text("utf-8").splitlines()
+        return [section for line in lines for section in json.loads(line)["sections"]]
+
+    pairs = list(zip(sections(), sections("--sensitivity", 1), strict=True))
+    assert all(usual["statements"] == high["statements"] for usual, high in pairs)
+    states = {(usual["state"], high["state"]) for usual, high in pairs if usual["images"]}
+    assert {(usual, high) for usual, high in states if usual != high} == {("normal", "uncertain")}
 
 
 @pytest.mark.parametrize(("name", "share"), [("draft", 95), ("evaluate", 0)])

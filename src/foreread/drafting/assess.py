@@ -23,8 +23,6 @@ from foreread.vision.heads.columns import LabelColumns
 # If no image is this likely to show the organ, its section may be written from another organ's
 # images, so it is uncertain and they state no finding.
 _SURE_OF_ORGAN = 0.9
-# With fewer cases, held-out scores are too few to calibrate on.
-_FEWEST_CASES = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,6 +113,7 @@ class Assessor:
         seen = {claim.finding for claim in verdict.claims if claim.source == "images"}
         doubts = {
             **self._weakness(model, verdict, corrections.sensitivity),
+            "Apart from a common variant, it may be normal or not.": self._hides(name, verdict),
             "The most similar archive cases are abnormal.": well and routed and hits[0],
             **{f"There is no {modality} image.": True for modality in lacking},
             "The images may not show this organ.": astray or few,
@@ -142,17 +141,21 @@ class Assessor:
         doubts = {"No image shows this organ.": True} | _unread(verdict)
         return Evidence(verdict, probabilities, doubts=_holding(doubts), imaged=False)
 
+    def _hides(self, name: str, verdict: Verdict) -> bool:
+        """Whether only a proposed variant makes the section abnormal, and so hides a real doubt."""
+        taxonomy = self._writing.taxonomy
+        common = {finding.name for finding in taxonomy.of(name) if finding.proposed_variant}
+        others = (verdict.chances[n] for n in taxonomy.diseases(name) if n not in common)
+        confident = self._plan.confident
+        return not common.isdisjoint(verdict.stated) and 1 - confident <= max(others) < confident
+
     def _weakness(
         self, model: SectionModel, verdict: Verdict, sensitivity: float | None
     ) -> dict[str, bool]:
-        line, confident = (
-            model.normal_below(sensitivity, self._plan.confident),
-            self._plan.confident,
-        )
-        few = model.abnormal_cases < self._plan.min_patients or len(model.cases) < _FEWEST_CASES
+        few = model.has_too_few_cases(self._plan)
         return {
             f"It may be normal or not: the chance of an abnormality is {verdict.abnormal:.0%}.": (
-                line <= verdict.abnormal < confident
+                model.is_borderline(verdict.abnormal, self._plan, sensitivity)
             ),
             "The archive has too few cases to tell normal from abnormal.": few,
         }
