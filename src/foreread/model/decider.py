@@ -79,10 +79,9 @@ class Decider:
                 keys = [key for key in finding.qualifiers if self._rules.kind_of(key) == kind]
                 rows = np.column_stack([has[finding.label(key)] for key in keys])
                 self._slots[finding.name][kind] = keys, Combinations(rows[has[finding.name]])
-        # A place or a grade is offered in its blank, and is not worth one of the suggestions.
+        # A place or a grade is suggested only where there is room.
         notable = (*self._rules.sides, self._rules.several)
-        minor = {f.label(key) for f in ordered for key in f.qualifiers if key not in notable}
-        self._suggestible = [label for label in self._labels if label not in (*minor, OTHER)]
+        self._minor = {f.label(key) for f in ordered for key in f.qualifiers if key not in notable}
 
     def verdict(
         self, probabilities: Mapping[str, float], abnormal: float, told: Told, astray: bool = False
@@ -129,9 +128,10 @@ class Decider:
     ) -> dict[str, Verdict]:
         """The likeliest labels that are not stated, each with the verdict that would state it."""
         told, chances = verdict.told, verdict.chances
-        settled = verdict.stated | told.switched.keys()
-        possible = [n for n in self._suggestible if n not in settled and chances[n] >= _POSSIBLE]
-        likeliest = sorted(possible, key=lambda label: -chances[label])[:_SUGGESTIONS]
+        settled = {*verdict.stated, *told.switched, OTHER}
+        possible = [n for n in self._labels if n not in settled and chances[n] >= _POSSIBLE]
+        possible.sort(key=lambda label: (label in self._minor, -chances[label]))
+        likeliest = sorted(possible[:_SUGGESTIONS], key=lambda label: -chances[label])
         return {
             label: self.verdict(
                 probabilities, 1, replace(told, switched=told.switched | {label: True})
