@@ -1,5 +1,7 @@
 """What a section says, given its probabilities."""
 
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -167,6 +169,22 @@ def test_the_impression_is_worded_as_the_archives_and_has_the_side():
     assert clinic.impression([name, f"{name}, right"]) == "Right lung nodule."
     assert clinic.impression([name]) == "[side] lung nodule."
     assert clinic.impression() == "Normal."
+
+
+def test_the_template_measures_each_side_and_does_not_say_how_the_scan_was_done():
+    clinic = Clinic(
+        {
+            f"Portable ultrasound. Left kidney {verb} 10 cm. Right kidney {verb} 9 cm. No mass.": 9
+            for verb in ("is", "measures", "length", "size", "length is")
+        }
+    )
+    assert re.fullmatch(r"Left kidney [^.]+\. Right kidney [^.]+\. No mass\.", clinic.text())
+
+
+def test_a_word_that_leans_on_the_statement_before_goes_with_it():
+    clinic = Clinic({"胆囊大小正常，壁不厚，光滑。": 30, "胆囊大小正常，壁增厚，光滑。": 10})
+    assert clinic.text() == "胆囊大小正常，壁不厚，光滑。"
+    assert "光滑" not in clinic.text(notes="胆囊壁增厚").replace("增厚，光滑", "")
 
 
 def test_a_clinics_own_template_takes_the_place_of_the_archives():

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from foreread.draft import Slot, Statement
 from foreread.evidence import EVEN_ODDS, Verdict
 from foreread.language.privacy.blanks import BLANK
+from foreread.language.rules.words import REASSURING
 from foreread.language.taxonomy.findings import OTHER, Taxonomy
 from foreread.writing.composer.findings import FindingWriter, Worded
 from foreread.writing.composer.joining import Piece, joined
@@ -87,20 +88,27 @@ class Composer:
 
         An organ that loses one to doubt, and is not `described` by a finding, gets a blank.
         """
-        stated = verdict.stated
-        for normal in self._style.template:
+        stated, said = verdict.stated, None
+        for at, normal in enumerate(self._style.template):
             if not stated.isdisjoint(normal.displaced_by) or self._may_deny(normal.usual, verdict):
                 continue
             versions = (v for label, v in normal.reworded.items() if label in stated)
             version = next(versions, normal.usual)
-            if not stated.isdisjoint(version.denies):
+            # The "smooth" of "the wall is thin, smooth" cannot stand without what precedes it.
+            leans = at and said != at - 1 and self._lacks_subject(version)
+            if leans or not stated.isdisjoint(version.denies):
                 continue
             chance, organ = 1 - self._risk(normal, verdict), self._rules.organ(version.site)
             if chance >= EVEN_ODDS:
+                said = at
                 yield self._routine(version._replace(place=normal.usual.place), chance, verdict)
             elif not (described and (organ is None or None in described or organ in described)):
                 described.add(organ)
                 yield self._asks(organ, normal.usual.place)
+
+    def _lacks_subject(self, routine: Routine) -> bool:
+        roles = {word.role for word in self._rules.scan(routine.text)}
+        return routine.before != self._rules.stop and roles <= {*REASSURING, "filler"}
 
     def _may_deny(self, routine: Routine, verdict: Verdict) -> bool:
         """Whether notes that were not understood may be about the same organ, and say otherwise."""

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence, Set
+from itertools import compress
 from statistics import mean, mode
 from typing import NamedTuple
 
@@ -170,7 +171,8 @@ class TemplateLearner:
         for label, site in {**organs, OTHER: None}.items():
             same_organ = None in (site, organ) or site == organ
             version = self._beside(label, same_organ, usual, versions)
-            if version is None:
+            # "The rest is normal" needs a finding before it, and an unnamed one has no place.
+            if version is None or (label == OTHER and version != usual):
                 displaced.append(label)
             elif version != usual:
                 reworded[label] = version
@@ -228,22 +230,29 @@ class TemplateLearner:
         normal = [
             [p for p in case if not p.subjects and _key(p) in self._usable] for case in sample
         ]
+        kept = list(compress(sample, normal))
         normal = [list({_key(p): p for p in case}.values()) for case in normal if case]
         if not normal:
             return []
         words = [tokens(" ".join(passage.text for passage in case)) for case in normal]
-        return normal[int(np.argmin(cdist(words, words, scorer=Levenshtein.distance).sum(1)))]
+        edits = cdist(words, words, scorer=Levenshtein.distance).sum(1)
+        # What is left of a text that lost a statement may not cover the organ.
+        whole = [all(p.subjects or _key(p) in self._usable for p in case) for case in kept]
+        if mean(whole) >= _ROUTINE:
+            edits = np.where(whole, edits, np.inf)
+        return normal[int(np.argmin(edits))]
 
     def _is_usable(self, passage: Passage) -> bool:
         """Whether it is true of any patient in whom nothing was found."""
-        aside = any(clause.is_aside for clause in passage.clauses)
+        aside = any(clause.is_aside or _names_the_study(clause) for clause in passage.clauses)
         return self._is_impersonal(passage) and not aside and _asserted(passage) <= self._routine
 
     def _is_impersonal(self, passage: Passage) -> bool:
         sides = {w.key for clause in passage.clauses for w in clause.words if w.role == "side"}
         # "The left lung is clear" is said because the right is not.
         usual = len(self._users[_key(passage)]) >= _ROUTINE * len(self._cases)
-        one_sided = len(" ".join(sides).split()) == 1 and not usual
+        measures = all(_only_measures(clause) for clause in passage.clauses)
+        one_sided = len(" ".join(sides).split()) == 1 and not (usual or measures)
         return not (one_sided or passage.clauses[-1].is_fragment) and not any(
             clause.reading.labels
             or any(word.key in IDENTIFYING for word in clause.words)
@@ -278,6 +287,17 @@ class TemplateLearner:
 
 def _key(passage: Passage) -> tuple[str, str | None]:
     return passage.text.lower(), passage.lead.site
+
+
+def _names_the_study(written: Written) -> bool:
+    """Whether it says how the patient was examined, as "bedside ultrasound" does."""
+    clause = written.reading.clause
+    return clause.has("study") and not (clause.reassures or clause.has("seeing", "blank"))
+
+
+def _only_measures(written: Written) -> bool:
+    clause = written.reading.clause
+    return clause.has("blank") and not (clause.reassures or clause.has(*CONTENT))
 
 
 def _asserted(passage: Passage) -> set[str]:
