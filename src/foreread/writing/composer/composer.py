@@ -94,6 +94,9 @@ class Composer:
                 continue
             versions = (v for label, v in normal.reworded.items() if label in stated)
             version = next(versions, normal.usual)
+            # "The rest is normal" needs a finding before it, and an unnamed one comes last.
+            if normal.reworded.keys() & stated == {OTHER}:
+                continue
             # The "smooth" of "the wall is thin, smooth" cannot stand without what precedes it.
             leans = at and said != at - 1 and self._lacks_subject(version)
             if leans or not stated.isdisjoint(version.denies):

@@ -171,8 +171,7 @@ class TemplateLearner:
         for label, site in {**organs, OTHER: None}.items():
             same_organ = None in (site, organ) or site == organ
             version = self._beside(label, same_organ, usual, versions)
-            # "The rest is normal" needs a finding before it, and an unnamed one has no place.
-            if version is None or (label == OTHER and version != usual):
+            if version is None:
                 displaced.append(label)
             elif version != usual:
                 reworded[label] = version
