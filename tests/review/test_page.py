@@ -80,7 +80,8 @@ def test_from_the_first_run_link_to_a_downloaded_report(page, model_folder, tmp_
         heart.fill(heart.input_value().replace("[measurement]", "3 mm"))
         expect(page.get_by_role("status")).to_have_text("Saved")
         page.reload()
-        while (left := page.get_by_role("button", name="to deal with")).count() or not sign.count():
+        expect(sign).to_be_disabled()
+        while (left := page.get_by_role("button", name="to deal with")).count():
             before = left.inner_text()
             page.keyboard.press("F2")
             page.keyboard.press("Control+Enter")

@@ -143,7 +143,7 @@ def test_nothing_planted_in_english_phantom_reports_reaches_a_draft(phantom, tmp
     )
     assert not planter.found_in(abnormal + normal)
     assert not re.search(ENGLISH_TRACES, " ".join(d.text for d in abnormal + normal).lower())
-    anomaly = "(?i)(?<!not )dilated|(?<!no )pericardial effusion|(?<!no )bowing"
+    anomaly = "(?i)(?<!not )dilated|(?<!no )(?:ventriculomegaly|pericardial effusion|bowing)"
     assert share(abnormal, anomaly) > 0.9 and share(normal, anomaly) < 0.1
 
 
