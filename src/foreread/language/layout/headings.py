@@ -71,6 +71,6 @@ def is_organ(name: str, rules: Lexicon) -> bool:
 
 def is_question(line: Line, rules: Lexicon) -> bool:
     """In "Effusion: none" or "Effusion: small, left", the heading is itself the finding."""
-    words = rules.scan(line.body[:80])
+    words = [] if is_organ(line.heading, rules) else rules.scan(line.body[:80])
     roles = {w.role for w in words if w.key not in ("n", "y")} - {"filler", "comma", "blank"}
-    return bool(words) and roles <= _ANSWERS and not is_organ(line.heading, rules)
+    return bool(words) and roles <= _ANSWERS

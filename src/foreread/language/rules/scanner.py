@@ -63,7 +63,7 @@ class Scanner:
 
     def scan(self, text: str) -> list[Word]:
         words = list(self._words(text))
-        codes = "".join(_CODES[word.role] for word in words)
+        codes = "".join([_CODES[word.role] for word in words])
         for pattern, role in self._combinations:
             for match in reversed(list(pattern.finditer(codes))):
                 joined = _combined(words[match.start() : match.end()], role)
@@ -73,13 +73,12 @@ class Scanner:
 
     def _words(self, text: str) -> Iterator[Word]:
         tokens = list(self._token.finditer(text))
-        spelled = tuple(_spelled(token[0]) for token in tokens)
-        at = 0
-        while at < len(tokens):
-            longest = min(self._longest.get(spelled[at], 0), len(tokens) - at)
-            size = next(
-                (n for n in range(longest, 0, -1) if spelled[at : at + n] in self.entries), 0
-            )
+        spelled = tuple(map(_spelled, map(re.Match.group, tokens)))
+        at, count = 0, len(tokens)
+        while at < count:
+            size = min(self._longest.get(spelled[at], 0), count - at)
+            while size and spelled[at : at + size] not in self.entries:
+                size -= 1
             meanings = self.entries[spelled[at : at + size]] if size else self._unlisted(tokens[at])
             if (
                 size == 1
