@@ -15,7 +15,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
+
+import foreread
+from foreread.archive.read import read_archive
+from foreread.draft import headed
+from foreread.drafting.corrections import Corrections
+from foreread.language.taxonomy.findings import OTHER
+from foreread.vision.trunk.cache import ImageCache
 
 # The outside scorer's figures, with a clinician's questions first. Then foreread's own.
 SCORES = (
@@ -23,7 +31,7 @@ SCORES = (
     *("unimaged_findings", "macro_f1", "micro_f1", "balanced", "bleu4", "rouge_l", "cider"),
 )
 OWN_SCORES = (
-    "recall_with_suggestions",
+    "edits_saved",
     "best_macro_f1",
     "best_micro_f1",
     "r@1",
@@ -64,9 +72,8 @@ def measure(name: str, data: Path, scorer: Path, scratch: Path) -> dict[str, flo
         without_organs(original, scratch / "archive") if name.endswith(UNLABELLED) else original
     )
     model, drafts = scratch / "model", scratch / "drafts.jsonl"
-    environment = {"FOREREAD_CACHE": str(scratch / "cache")} | dict(os.environ)
     start = time.perf_counter()
-    training = subprocess.Popen([*FOREREAD, "train", archive, "-o", model], env=environment)
+    training = subprocess.Popen([*FOREREAD, "train", archive, "-o", model])
     _, status, usage = os.wait4(training.pid, 0)
     if status:
         sys.exit(f"Training on {name} failed.")
@@ -75,12 +82,50 @@ def measure(name: str, data: Path, scorer: Path, scratch: Path) -> dict[str, flo
         "train_gb": usage.ru_maxrss * 1024 / 1e9,
     }
     call = [*FOREREAD, "evaluate", model, archive, "--json", "--drafts", drafts]
-    evaluated = json.loads(subprocess.check_output(call, env=environment))["model"]
+    evaluated = json.loads(subprocess.check_output(call))["model"]
     figures |= {score: evaluated[score]["value"] for score in OWN_SCORES if score in evaluated}
-    if drafts.stat().st_size:
-        outside = json.loads(subprocess.check_output([sys.executable, scorer, original, drafts]))
-        figures = {score: outside[score] for score in SCORES} | figures
-    return figures
+    if not drafts.stat().st_size:
+        return figures
+
+    def scored(texts: dict[str, str] | None = None) -> dict[str, float]:
+        if texts:
+            lines = (json.dumps({"study_id": study, "text": text}) for study, text in texts.items())
+            drafts.write_text("\n".join(lines), "utf-8")
+        return json.loads(subprocess.check_output([sys.executable, scorer, original, drafts]))
+
+    outside = scored()
+    suggested, noted = helped(foreread.load(model), archive)
+    return (
+        {score: outside[score] for score in SCORES}
+        | {"recall_with_suggestions": scored(suggested)["recall"]}
+        | {"typing_saved_with_notes": scored(noted)["typing_saved"]}
+        | figures
+    )
+
+
+def helped(model: foreread.Model, archive: Path) -> tuple[dict[str, str], dict[str, str]]:
+    """Each test study's text with every suggestion added, and with its report's labels as notes."""
+    taxonomy = model.writing.taxonomy
+    labels = foreread.label(archive, taxonomy=taxonomy).labels
+    tests = [study for study in read_archive(archive).studies if study.split == "test"]
+    suggested, noted = {}, {}
+    with closing(ImageCache(model.trunk)) as cache:
+        for study, seen in model.observe(tests, cache):
+            suggested[study.id] = "\n".join(
+                headed(section.heading, part.text)
+                for section in model.drafter.draft(study, seen).sections
+                for part in (section, *section.suggestions)
+            )
+            notes = "\n".join(
+                headed(
+                    name,
+                    "; ".join(sorted(own & taxonomy.abnormal(name) - {OTHER}))
+                    or taxonomy.rules.nothing_found,
+                )
+                for name, own in labels[study.id].items()
+            )
+            noted[study.id] = model.drafter.draft(study, seen, Corrections(notes=notes)).text
+    return suggested, noted
 
 
 def main() -> None:
@@ -91,8 +136,10 @@ def main() -> None:
     parser.add_argument("scorer", type=Path)
     parser.add_argument("archives", nargs="*", default=ARCHIVES)
     arguments = parser.parse_args()
+    given = os.environ.get("FOREREAD_CACHE")
     for name in arguments.archives:
         with tempfile.TemporaryDirectory() as scratch:
+            os.environ["FOREREAD_CACHE"] = given or str(Path(scratch, "cache"))
             figures = measure(name, arguments.data, arguments.scorer, Path(scratch))
         print(
             json.dumps({"archive": name} | {k: round(v, 3) for k, v in figures.items()}), flush=True
