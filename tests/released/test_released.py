@@ -40,7 +40,9 @@ def test_a_taxonomy_keeps_every_finding_and_labels_an_archive(release, phantom):
     taxonomy = foreread.Taxonomy.read(release / "taxonomy.yaml")
     assert holds(taxonomy.model_dump(mode="json")["findings"], stored["findings"])
     labels = {label for _, _, label in foreread.label(phantom, taxonomy=taxonomy).rows()}
-    assert labels >= {finding["name"] for finding in stored["findings"] if not finding.get("variant")}
+    assert labels >= {
+        finding["name"] for finding in stored["findings"] if not finding.get("variant")
+    }
 
 
 def test_a_model_gives_the_same_evidence_and_findings_and_can_be_saved_again(release, tmp_path):
