@@ -188,7 +188,7 @@ class Decider:
                 if not told.all_normal:
                     rates = (self._beside.get(name, {}).get(label, 0) for name in on)
                     chance = max(chance, min(max(rates, default=0), _POSSIBLE_ONLY))
-            chance = 1 if label in on else 0 if label in off else chance
+            chance = 0 if label in off else chance
             if finding and len(finding.feature_of) > 1:
                 chance = min(chance, max(chances[name] for name in finding.feature_of))
             chances[label] = 1 if label in on else chance * (chances[parent] if parent else 1)

@@ -90,10 +90,10 @@ def _fullest_wording(usage: Usage, rules: Lexicon) -> str:
             bool(roles["aspect"] + roles["measure"]) and "plain" not in roles
         )
 
-    words = {wording: rules.scan(wording) for wording, _ in usage.wordings.most_common()}
     # "Isthmus resection" would misname the resection of a lobe.
-    for wording, own in words.items():
-        if any(word.role == "operation" for word in own) and not rules.sites(wording):
+    for wording, _ in usage.wordings.most_common():
+        roles = {word.role for word in rules.scan(wording)}
+        if "operation" in roles and "site" not in roles:
             return wording
     # "Decreased" alone names nothing, so there even a rarer wording is better.
     least = (_SELDOM if rules.only_deviates(usage.commonest) else _USUAL) * usage.wordings.total()

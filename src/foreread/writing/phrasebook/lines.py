@@ -168,7 +168,9 @@ class Customs:
         unknown = any(word.key == "[blank]" for word in clause.words)  # it may stand for any word
         if unknown and self._words[topic, "[blank]"] < _ASKED * (self._topics[topic] + 1):
             return None
-        if not all(self._holds_for_all(at, clause, topic) for at in _outside(clause, gaps)):
+        names = (text for f in clause.reading.findings for text in (f.name, f.site or ""))
+        named = [(word, text) for text in names for word in self._rules.scan(text)]
+        if not all(self._holds_for_all(at, clause, topic, named) for at in _outside(clause, gaps)):
             return None
         filled = {value for gap in gaps if gap.kind not in QUALIFIERS for value in gap.values}
         return Line(
@@ -179,11 +181,14 @@ class Customs:
             of_several=self._is_of_several(clause),
         )
 
-    def _holds_for_all(self, at: int, clause: Written, topic: str) -> bool:
-        """Whether a word is true of any patient who has the clause's findings."""
+    def _holds_for_all(
+        self, at: int, clause: Written, topic: str, named: Sequence[tuple[Word, str]]
+    ) -> bool:
+        """Whether a word is true of any patient who has the clause's findings.
+
+        `named` are the words of those findings' names and sites, each with the text that it is in.
+        """
         word, findings = clause.words[at], clause.reading.findings
-        names = [text for finding in findings for text in (finding.name, finding.site or "")]
-        named = [(own, text) for text in names for own in self._rules.scan(text)]
         labelled = (own for mention in clause.reading.mentions for own in mention.words.values())
         wording, key = _stem(word, clause.text), self._key(word, clause)
         grammar = word.role in _GRAMMAR or (word.role == "preposition" and self._rules.space)
